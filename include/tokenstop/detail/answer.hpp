@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "../reason.hpp"
+#include "append_text.hpp"
+#include "emit_buffer.hpp"
+
+namespace tokenstop::detail {
+
+/// What the model has said of one row in the current call. It waits here until the call returns,
+/// so that a model that throws has advanced no row.
+template <class Token, class Payload>
+struct Answer {
+  struct Sample {
+    Token id;
+    Payload payload;
+    std::size_t bytes;
+  };
+
+  void add(Token id, std::string_view piece, Payload&& payload) {
+    append_text(pieces, piece);
+    samples.push({id, std::move(payload), piece.size()});
+  }
+
+  void clear() noexcept {
+    samples.clear();
+    pieces.clear();
+    deferred = false;
+    ending.reset();
+  }
+
+  EmitBuffer<Sample> samples;
+  EmitBuffer<char> pieces;  // end to end
+  bool deferred = false;
+  std::optional<Reason> ending;
+  std::string message;  // with `ending`
+};
+
+}  // namespace tokenstop::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "../rules.hpp"
+#include "emit_buffer.hpp"
+
+namespace tokenstop::detail {
+
+/// A row ends in `count` copies of p tokens just when each of its last p * (count - 1) tokens
+/// equals the one p before it. So one counter per period is enough, however large `count` is.
+template <class Token>
+class RepetitionDetector {
+ public:
+  void reset() noexcept {
+    recent_.clear();
+    runs_.clear();
+  }
+
+  /// Whether the rule is met once `id` is added.
+  TOKENSTOP_DETAIL_NOINLINE bool push(Token id, const Repetition& rule) {
+    const Span<Token> recent = recent_.held();
+    runs_.resize(recent.size() + 1);
+    // No row is this long, and the product below cannot overflow.
+    const auto repeats = (std::min<std::uint64_t>)(rule.count - 1, std::uint64_t{1} << 48U);
+    bool met = false;
+    for (std::size_t period = rule.min_period; period <= recent.size(); ++period) {
+      runs_[period] = recent[recent.size() - period] == id ? runs_[period] + 1 : 0;
+      met |= runs_[period] >= period * repeats;
+    }
+    if (recent.size() == rule.max_period) recent_.release(1);
+    recent_.push(id);
+    return met;
+  }
+
+ private:
+  EmitBuffer<Token> recent_;         // the last `max_period` tokens
+  std::vector<std::uint64_t> runs_;  // by period
+};
+
+}  // namespace tokenstop::detail

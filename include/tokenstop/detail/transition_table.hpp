@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "alphabet.hpp"
+#include "trie.hpp"
+
+namespace tokenstop::detail {
+
+/// A Trie's failure links, followed ahead of time for as many of its first nodes as fit.
+///
+/// It answers only the dull steps. One that completes a stop, or reaches a node that did not fit,
+/// leads to `exit()` and stays there, so a run of steps needs no test until its end.
+template <class Symbol>
+class TransitionTable {
+ public:
+  static constexpr std::size_t max_bytes = std::size_t{32} << 20U;
+
+  explicit TransitionTable(const Trie<Symbol>& trie)
+      : alphabet_(trie.labels()), exit_(nodes_that_fit(trie.size(), alphabet_.size())) {
+    const std::size_t height = exit_ + std::size_t{1};
+    const std::size_t entries = height * alphabet_.size();
+    next_.reset(new Entry[entries]);
+    Entry* const next = next_.get();
+    for (std::size_t top = 0; top < entries; top += height) {
+      next[top] = 0;
+      next[top + exit_] = static_cast<Entry>(exit_);
+    }
+    for (std::uint32_t node = 0; node < exit_; ++node) {
+      const std::size_t fail = trie[node].fail;
+      for (std::size_t top = 0; top < entries; top += height) next[top + node] = next[top + fail];
+      for (auto child = trie[node].first_child; child < trie.children_end(node); ++child) {
+        const std::uint32_t target = trie[child].match != 0 ? exit_ : (std::min)(child, exit_);
+        next[alphabet_.class_of(trie.label(child)) * height + node] = static_cast<Entry>(target);
+      }
+    }
+    if constexpr (is_byte) {
+     for (unsigned byte = 0; byte < 256; ++byte) {
+        columns_[byte] = next + alphabet_.class_of(static_cast<Symbol>(byte)) * height;
+      }
+    }
+  }
+
+  std::uint32_t exit() const noexcept { return exit_; }
+  std::size_t bytes() const noexcept { return (exit_ + 1) * sizeof(Entry) * alphabet_.size(); }
+
+  /// `node` is at most `exit()`.
+  std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
+    if constexpr (is_byte) {
+      return columns_[static_cast<unsigned char>(symbol)][node];
+    } else {
+      return next_[alphabet_.class_of(symbol) * (exit_ + std::size_t{1}) + node];
+    }
+  }
+
+ private:
+  using Entry = std::uint16_t;
+  static constexpr bool is_byte = sizeof(Symbol) == 1;
+
+  static std::uint32_t nodes_that_fit(std::size_t nodes, std::size_t classes) {
+    // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
+    const std::size_t entries = (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + 1));
+    return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, 0xFFFF, entries / classes - 1}));
+  }
+
+  Alphabet<Symbol> alphabet_;
+  std::uint32_t exit_;
+  // A column per class: the symbol finds its column early, and a step waits on one load alone.
+  std::unique_ptr<Entry[]> next_;
+  const Entry* columns_[is_byte ? 256 : 1];
+};
+
+}  // namespace tokenstop::detail

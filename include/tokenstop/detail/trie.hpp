@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "../span.hpp"
+
+namespace tokenstop::detail {
+
+/// The KMP failure tables of all stops, flat in one array, with each shared prefix stored once.
+/// A node is a prefix of some stop; node 0 is the empty one, and shorter prefixes come first.
+template <class Symbol>
+class Trie {
+ public:
+  struct Node {
+    std::uint32_t hold;         // length of the longest suffix that is a proper prefix of a stop
+    std::uint32_t match;        // 1 + the index of the longest stop that ends here, or 0
+    std::uint32_t fail;         // the longest proper suffix that is a node, of any stop
+    std::uint32_t first_child;  // children are adjacent and sorted by label
+  };
+
+  /// `stops` are sorted, distinct and not empty; `symbols` is their total length.
+  Trie(const std::vector<View<Symbol>>& stops, std::size_t symbols) {
+    struct Sharers {  // the stops [first, last) share a node's prefix of `depth` symbols
+      std::uint32_t first, last, depth;
+    };
+    std::vector<Sharers> sharers(symbols + 1);
+    nodes_.resize(symbols + 2);
+    labels_.resize(symbols + 1);
+    sharers[0] = {0, static_cast<std::uint32_t>(stops.size()), 0};
+
+    std::uint32_t count = 1;
+    for (std::uint32_t index = 0; index < count; ++index) {
+      auto [first, last, depth] = sharers[index];
+      Node& node = nodes_[index];
+      const Node& suffix = nodes_[node.fail];
+      node.match = stops[first].size() == depth ? ++first : suffix.match;
+      node.hold = first < last ? depth : suffix.hold;
+      node.first_child = count;
+      while (first < last) {
+        const Symbol label = stops[first][depth];
+        const std::uint32_t child_first = first;
+        while (++first < last && stops[first][depth] == label) {
+        }
+        sharers[count] = {child_first, first, depth + 1};
+        labels_[count] = label;
+        nodes_[count++].fail = index == 0 ? 0 : next(node.fail, label);
+      }
+    }
+    nodes_[count].first_child = count;  // closes the last node's children
+    nodes_.resize(count + 1);
+    labels_.resize(count);
+  }
+
+  std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(labels_.size()); }
+  const Node& operator[](std::uint32_t node) const noexcept { return nodes_[node]; }
+  std::uint32_t children_end(std::uint32_t node) const { return nodes_[node + 1].first_child; }
+  /// The last symbol of the node's prefix.
+  Symbol label(std::uint32_t node) const noexcept { return labels_[node]; }
+  Span<const Symbol> labels() const noexcept { return {labels_.data() + 1, labels_.size() - 1}; }
+
+  /// The longest suffix of (`node`, then `symbol`) that is a node.
+  std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
+    for (;; node = nodes_[node].fail) {
+      const Symbol* last = labels_.data() + children_end(node);
+      const Symbol* child = std::lower_bound(labels_.data() + nodes_[node].first_child, last, symbol);
+      if (child != last && *child == symbol) {
+        return static_cast<std::uint32_t>(child - labels_.data());
+      }
+      if (node == 0) return 0;
+    }
+  }
+
+ private:
+  std::vector<Node> nodes_;
+  std::vector<Symbol> labels_;
+};
+
+}  // namespace tokenstop::detail

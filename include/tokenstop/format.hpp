@@ -1,0 +1,84 @@
+#pragma once
+
+/// fmt formatters for Reason, Error, Delta, Result, RowDelta and RowResult. Text is escaped, so a
+/// model cannot send control sequences to a terminal or break a line of a log.
+
+#include <fmt/format.h>
+
+#include <string>
+#include <string_view>
+
+#include "delta.hpp"
+#include "detail/escape.hpp"
+#include "error.hpp"
+#include "reason.hpp"
+#include "row_delta.hpp"
+
+namespace tokenstop::detail {
+
+template <class Numbers>
+std::string bracketed(const Numbers& numbers) {
+  std::string text;
+  for (const auto number : numbers) text += fmt::format("{}{}", text.empty() ? "" : ", ", +number);
+  return '[' + text + ']';
+}
+
+/// Payloads are left out, as their type may not be printable.
+template <class Output>
+std::string describe_output(const Output& output) {
+  std::string text = quote(output.text) + ' ' + bracketed(output.tokens);
+  if (!output.reason) return text;
+  text += fmt::format(", ended by {}", name(*output.reason));
+  if (!output.stop_string.empty()) text += ' ' + quote(output.stop_string);
+  if (!output.stop_tokens.empty()) text += ' ' + bracketed(output.stop_tokens);
+  return text + fmt::format(" at token {}", output.sampled);
+}
+
+template <class Output>
+std::string describe_row(const Output& output) {
+  return fmt::format("row {}: {}{}{}", output.id, describe_output(output),
+                     output.message.empty() ? "" : ": ", escape(output.message));
+}
+
+inline std::string describe_reason(const Reason& reason) { return std::string(name(reason)); }
+inline std::string describe_error(const Error& error) { return escape(error.what()); }
+
+/// Formats as a string does, so width and alignment work.
+template <class T, std::string (*Describe)(const T&)>
+struct FormatAsText : fmt::formatter<fmt::string_view> {
+  template <class Context>
+  auto format(const T& value, Context& context) const {
+    return fmt::formatter<fmt::string_view>::format(Describe(value), context);
+  }
+};
+
+template <class T>
+using FormatOutput = FormatAsText<T, describe_output<T>>;
+template <class T>
+using FormatRow = FormatAsText<T, describe_row<T>>;
+
+}  // namespace tokenstop::detail
+
+template <>
+struct fmt::formatter<tokenstop::Reason>
+    : tokenstop::detail::FormatAsText<tokenstop::Reason, tokenstop::detail::describe_reason> {};
+
+template <>
+struct fmt::formatter<tokenstop::Error>
+    : tokenstop::detail::FormatAsText<tokenstop::Error, tokenstop::detail::describe_error> {};
+
+template <class Token, class Payload>
+struct fmt::formatter<tokenstop::Delta<Token, Payload>>
+    : tokenstop::detail::FormatOutput<tokenstop::Delta<Token, Payload>> {};
+
+template <class Token, class Payload>
+struct fmt::formatter<tokenstop::Result<Token, Payload>>
+    : tokenstop::detail::FormatOutput<tokenstop::Result<Token, Payload>> {};
+
+template <class Token, class Payload>
+struct fmt::formatter<tokenstop::RowDelta<Token, Payload>>
+    : tokenstop::detail::FormatRow<tokenstop::RowDelta<Token, Payload>> {};
+
+template <class Token, class Payload>
+struct fmt::formatter<tokenstop::RowResult<Token, Payload>>
+    : tokenstop::detail::FormatRow<tokenstop::RowResult<Token, Payload>> {};

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+namespace tokenstop {
+
+/// The most that the library accepts. A server may lower these; raising one has no effect.
+struct Limits {
+  std::size_t max_stops = 65536;          ///< in one StopSet, duplicates included
+  std::size_t max_symbols = 1048576;      ///< in all the stops of one StopSet
+  std::size_t max_period = 4096;          ///< of a repetition, in tokens
+  std::size_t max_json_bytes = 67108864;  ///< in one JSON text
+  std::size_t max_json_depth = 256;       ///< of nested lists and objects
+};
+
+namespace detail {
+
+inline Limits in_force(const Limits& asked) {
+  const Limits most;
+  return {(std::min)(asked.max_stops, most.max_stops),
+          (std::min)(asked.max_symbols, most.max_symbols),
+          (std::min)(asked.max_period, most.max_period),
+          (std::min)(asked.max_json_bytes, most.max_json_bytes),
+          (std::min)(asked.max_json_depth, most.max_json_depth)};
+}
+
+}  // namespace detail
+}  // namespace tokenstop
