@@ -121,12 +121,13 @@ class BatchDecodeLoop {
 
  private:
   using OwnRow = Row<Token, Payload>;
-  using RowPointer = std::shared_ptr<OwnRow>;  // a frozen row may outlast its result, or the reverse
+  using RowPointer =
+      std::shared_ptr<OwnRow>;  // a frozen row may outlast its result, or the reverse
 
   OwnRow* find(const char* operation, RowId id) const {
     if (id >= next_id_) {
-      detail::raise(Error("BatchDecodeLoop::" + std::string(operation) + ": no row was given the id " +
-                          std::to_string(id)));
+      detail::raise(Error("BatchDecodeLoop::" + std::string(operation) +
+                          ": no row was given the id " + std::to_string(id)));
     }
     const auto found = rows_.find(id);
     return found == rows_.end() ? nullptr : found->second.get();

@@ -31,7 +31,7 @@ struct Delta {
   Span<const Token> tokens;
   Span<Payload> payloads;         ///< one per token; yours to move from
   std::size_t consumed = 0;       ///< how many of this step's tokens were taken
-  std::size_t sampled = 0;  ///< how many the row has taken in all
+  std::size_t sampled = 0;        ///< how many the row has taken in all
   std::optional<Reason> reason;   ///< set in exactly one delta of a row: its last
   std::string_view stop_string;   ///< the stop, with Reason::StopString
   Span<const Token> stop_tokens;  ///< the sequence, with Reason::StopTokens; the id, with Eos

@@ -73,7 +73,8 @@ struct Rules {
   [[nodiscard]] std::optional<Error> check(const Limits& limits = {}) const {
     std::string fault;
     if (reasoning) fault = detail::fault_in(*reasoning, detail::in_force(limits));
-    if (repetition && fault.empty()) fault = detail::fault_in(*repetition, detail::in_force(limits));
+    if (repetition && fault.empty())
+      fault = detail::fault_in(*repetition, detail::in_force(limits));
     if (fault.empty()) return std::nullopt;
     return Error("Rules: " + fault);
   }

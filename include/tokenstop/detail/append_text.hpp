@@ -17,7 +17,8 @@ TOKENSTOP_DETAIL_INLINE void append_text(EmitBuffer<char>& buffer, std::string_v
   char* const out = buffer.room(size);
   if (size <= 16) {
 #pragma GCC unroll 16
-    for (std::size_t probe = 0; probe < 16; ++probe) out[probe * size / 16] = text[probe * size / 16];
+    for (std::size_t probe = 0; probe < 16; ++probe)
+      out[probe * size / 16] = text[probe * size / 16];
   } else {
     std::memcpy(out, text.data(), size);
   }

@@ -93,8 +93,8 @@ class Holdback {
   }
 
   /// `add_copied` and `release` for such a token, which need not be queued.
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> pass(Token id, std::size_t bytes,
-                                                     Payload&& payload, Hold hold) {
+  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> pass(Token id, std::size_t bytes, Payload&& payload,
+                                                     Hold hold) {
     Delta<Token, Payload> delta;
     if constexpr (has_payload<Payload>) {
       payloads_.push(std::move(payload));
@@ -152,8 +152,8 @@ class Holdback {
   Token passing_{};
   EmitBuffer<Token> tokens_;
   EmitBuffer<Extent> extents_;  // one per token
-  std::uint64_t end_ = 0;  // of all the row's text
-  std::size_t added_ = 0;  // since the last release
+  std::uint64_t end_ = 0;       // of all the row's text
+  std::size_t added_ = 0;       // since the last release
   std::size_t dropped_ = 0;
   bool raw_bytes_ = false;
   PayloadBuffer<Payload> payloads_;  // one per token

@@ -47,7 +47,8 @@ template <class Symbol, class Range, class = void>
 inline constexpr bool is_range_of_stops = false;
 template <class Range>
 inline constexpr bool is_range_of_stops<
-    char, Range, std::enable_if_t<std::is_convertible_v<ElementOf<Range>, std::string_view>>> = true;
+    char, Range, std::enable_if_t<std::is_convertible_v<ElementOf<Range>, std::string_view>>> =
+    true;
 template <class Symbol, class Range>
 inline constexpr bool
     is_range_of_stops<Symbol, Range,

@@ -23,11 +23,14 @@ class Transcript {
     }
   }
 
-  bool has_news() const noexcept { return text_.size() > text_told_ || tokens_.size() > tokens_told_; }
+  bool has_news() const noexcept {
+    return text_.size() > text_told_ || tokens_.size() > tokens_told_;
+  }
 
   /// Fills in what was recorded since the last time.
   TOKENSTOP_DETAIL_INLINE void tell_news(Delta<Token, Payload>& delta) noexcept {
-    view(std::exchange(text_told_, text_.size()), std::exchange(tokens_told_, tokens_.size()), delta);
+    view(std::exchange(text_told_, text_.size()), std::exchange(tokens_told_, tokens_.size()),
+         delta);
   }
 
   void tell_all(Delta<Token, Payload>& delta) const noexcept { view(0, 0, delta); }

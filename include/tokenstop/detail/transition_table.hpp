@@ -38,7 +38,7 @@ class TransitionTable {
       }
     }
     if constexpr (is_byte) {
-     for (unsigned byte = 0; byte < 256; ++byte) {
+      for (unsigned byte = 0; byte < 256; ++byte) {
         columns_[byte] = next + alphabet_.class_of(static_cast<Symbol>(byte)) * height;
       }
     }
@@ -63,7 +63,8 @@ class TransitionTable {
   static std::uint32_t nodes_that_fit(std::size_t nodes, std::size_t classes) {
     // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
     const std::size_t entries = (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + 1));
-    return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, 0xFFFF, entries / classes - 1}));
+    return static_cast<std::uint32_t>(
+        (std::min<std::size_t>)({nodes, 0xFFFF, entries / classes - 1}));
   }
 
   Alphabet<Symbol> alphabet_;

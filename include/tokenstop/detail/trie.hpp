@@ -65,7 +65,8 @@ class Trie {
   std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
     for (;; node = nodes_[node].fail) {
       const Symbol* last = labels_.data() + children_end(node);
-      const Symbol* child = std::lower_bound(labels_.data() + nodes_[node].first_child, last, symbol);
+      const Symbol* child =
+          std::lower_bound(labels_.data() + nodes_[node].first_child, last, symbol);
       if (child != last && *child == symbol) {
         return static_cast<std::uint32_t>(child - labels_.data());
       }

@@ -13,9 +13,8 @@ class UniqueFunction {
   UniqueFunction(std::in_place_t, Functor functor)
       : functor_(new Functor(std::move(functor)),
                  [](void* erased) { delete static_cast<Functor*>(erased); }),
-        call_([](void* erased, Argument argument) {
-          (*static_cast<Functor*>(erased))(argument);
-        }) {}
+        call_([](void* erased, Argument argument) { (*static_cast<Functor*>(erased))(argument); }) {
+  }
 
   void operator()(Argument argument) { call_(functor_.get(), argument); }
 

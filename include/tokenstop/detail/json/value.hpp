@@ -1,0 +1,76 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "../escape.hpp"
+#include "../integers.hpp"
+
+namespace tokenstop::detail {
+
+/// Null is absent.
+template <class Json>
+const Json* member(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+inline std::string cut_short(std::string_view text, std::size_t length) {
+  return std::string(text.substr(0, length)) + (text.size() > length ? "..." : "");
+}
+
+/// A client's value for an error message: short and printable, whatever its size and depth.
+template <class Json>
+std::string brief(const Json& value, bool is_nested = false) {
+  if (value.is_string()) return quote(cut_short(value.template get_ref<const std::string&>(), 40));
+  if (value.is_number_float() && !std::isfinite(value.template get<double>())) {
+    const auto number = value.template get<double>();
+    return std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity";
+  }
+  if (!value.is_structured()) return value.is_binary() ? "binary data" : value.dump();
+  std::string items;
+  for (auto item = value.begin(); item != value.end(); ++item) {
+    if (!items.empty()) items += ", ";
+    if (is_nested || items.size() > 40) {
+      items += "...";
+      break;
+    }
+    if (value.is_object()) items += quote(cut_short(item.key(), 40)) + ": ";
+    items += brief(*item, true);
+  }
+  return value.is_object() ? '{' + items + '}' : '[' + items + ']';
+}
+
+/// 64, 64.0 and "64" are all 64. Nothing, for what is not a whole number that fits 64 signed bits.
+template <class Json>
+std::optional<std::int64_t> whole_number(const Json& value) {
+  if (value.is_number_unsigned() && !fits<std::int64_t>(value.template get<std::uint64_t>()))
+    return std::nullopt;
+  if (value.is_number_integer()) return value.template get<std::int64_t>();
+  if (value.is_number_float()) {
+    const auto number = value.template get<double>();
+    if (std::fabs(number) < 0x1p63 && std::floor(number) == number)
+      return static_cast<std::int64_t>(number);
+  } else if (value.is_string()) {
+    const auto& text = value.template get_ref<const std::string&>();
+    if (text.find_first_not_of("0123456789+-.eE") == std::string::npos) {
+      return whole_number(nlohmann::json::parse(text, nullptr, false));
+    }
+  }
+  return std::nullopt;
+}
+
+template <class Integer, class Json>
+std::optional<Integer> natural_number(const Json& value) {
+  const std::optional<std::int64_t> number = whole_number(value);
+  if (!number || *number < 0 || !fits<Integer>(*number)) return std::nullopt;
+  return static_cast<Integer>(*number);
+}
+
+}  // namespace tokenstop::detail

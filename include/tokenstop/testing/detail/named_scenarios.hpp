@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "../scenario.hpp"
+#include "speller.hpp"
+
+namespace tokenstop::testing::detail {
+
+/// Spells one scenario's rows. Ids count from 10 in order of appearance; "<eos>" is 2, "<end>" 3.
+class ScenarioWriter {
+ public:
+  Script& scenario(std::string name, const std::vector<std::string>& pieces) {
+    speller_.restart();
+    scenarios.push_back({std::move(name), {}});
+    return row(pieces);
+  }
+
+  Script& row(const std::vector<std::string>& pieces) {
+    Script& script = scenarios.back().rows.emplace_back();
+    for (const std::string& piece : pieces) {
+      const bool is_eos = piece == "<eos>" || piece == "<end>";
+      script.samples.push_back(is_eos ? speller_.eos()[piece == "<end>" ? 1 : 0]
+                                      : *speller_.token(piece));
+      if (is_eos) script.eos = piece == "<end>" ? std::vector<Token>{2, 3} : std::vector<Token>{2};
+    }
+    return script;
+  }
+
+  std::vector<Scenario> scenarios;
+
+ private:
+  Speller speller_{std::nullopt};
+};
+
+inline void write_matching_cases(ScenarioWriter& out) {
+  out.scenario("a mismatch begins the next match", {"a", "a", "b"}).stop_tokens = {{10, 11}};
+  out.scenario("a mismatch falls back by one", {"a", "a", "a", "b"}).stop_tokens = {{10, 10, 11}};
+  out.scenario("held for one stop, freed by another", {"a", "b"}).stop_tokens = {{10, 12}, {11}};
+  out.scenario("a short stop beside a long one", {"a", "b"}).stop_tokens = {{12, 13, 14, 15},
+                                                                            {10, 11}};
+  out.scenario("a near miss", {"Hi.\n", "Us", "age"}).stop_strings = {"\nUser:"};
+  out.scenario("two stops in one piece", {" END"}).stop_strings = {"END", "N"};
+  out.scenario("two stops with one end", {"xa", "bc"}).stop_strings = {"bc", "abc"};
+  out.scenario("the later stop is listed first", {"a", " market"}).stop_strings = {"et", "ar"};
+  out.scenario("empty pieces around a stop", {"x", "", "a", "", "b"}).stop_strings = {"ab"};
+
+  const std::string text = "xabcy";
+  for (unsigned cuts = 0; cuts < 1U << (text.size() - 1); ++cuts) {
+    std::vector<std::string> pieces = {""};
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      pieces.back() += text[at];
+      if ((cuts >> at & 1U) != 0) pieces.emplace_back();
+    }
+    out.scenario("a stop in split " + std::to_string(cuts), pieces).stop_strings = {"abc"};
+  }
+}
+
+inline void write_ending_cases(ScenarioWriter& out) {
+  const auto capped = [&](std::string name, const std::vector<std::string>& pieces) -> Script& {
+    Script& script = out.scenario(std::move(name), pieces);
+    script.max_tokens = pieces.size();
+    return script;
+  };
+  out.scenario("EOS at once", {"<eos>"});
+  out.scenario("the second EOS id", {"a", "<end>"});
+  out.scenario("text held at EOS", {"xa", "<eos>"}).stop_strings = {"ab"};
+  capped("no budget", {});
+  capped("the last token allowed", {"a", "b"});
+  capped("EOS on the last token allowed", {"a", "<eos>"});
+  capped("a stop on the last token allowed", {"x", "a", "b"}).stop_strings = {"ab"};
+  capped("text held at the cap", {"x", "a"}).stop_strings = {"ab"};
+  capped("a token held at the cap", {"x", "a"}).stop_tokens = {{11, 12}};
+  capped("the cap cuts a character", {"a", "\xE2\x98"});
+  out.scenario("EOS on both sides of the minimum", {"<eos>", "<eos>"}).min_tokens = 1;
+  Script& straddling = out.scenario("a stop across the minimum", {"ab", "a", "b"});
+  straddling.stop_strings = {"ab"};
+  straddling.min_tokens = 2;
+  out.scenario("a client hangs up", {"a", "b", "c"}).hang_up_at = 2;
+  out.scenario("EOS inside a step", {"a", "<eos>"}).steps = {4};
+  capped("the cap inside a step", {"a", "b"}).steps = {1, 3};
+  out.scenario("a loop of two tokens", {"a", "b", "a", "b"}).repetition = Repetition{1, 2, 2};
+}
+
+inline void write_text_cases(ScenarioWriter& out) {
+  out.scenario("an emoji in four tokens", {"\xF0", "\x9F", "\x99", "\x82"});
+  out.scenario("bytes that form no character", {"\xE2\x82", "a", "\x80", "\xED\xA0\x80"});
+  out.scenario("a stop shares a lead byte", {"\xC3", "\xA8", "\xC3", "\xA9"}).stop_strings = {
+      "\xC3\xA9"};
+  Script& thinking = out.scenario("a stop inside reasoning", {"[", "a\n", "]", "\n", "b", "\n"});
+  thinking.stop_strings = {"\n"};
+  thinking.reasoning = Reasoning{"[", "]"};
+}
+
+inline void write_batch_cases(ScenarioWriter& out) {
+  out.scenario("rows end at different steps", {"a", "<eos>"});
+  out.row({"b", "c", "d", "<eos>"});
+  out.scenario("rows end together", {"a", "<eos>"});
+  out.row({"b", "<eos>"});
+  out.scenario("a row is frozen by a stop string", {"a."}).stop_strings = {"."};
+  out.row({"b", "c", "."}).stop_strings = {"."};
+}
+
+/// Cases that engines have got wrong, before they are adapted to a profile.
+inline std::vector<Scenario> named_scenarios() {
+  ScenarioWriter out;
+  write_matching_cases(out);
+  write_ending_cases(out);
+  write_text_cases(out);
+  write_batch_cases(out);
+  return std::move(out.scenarios);
+}
+
+}  // namespace tokenstop::testing::detail

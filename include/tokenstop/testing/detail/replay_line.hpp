@@ -1,0 +1,95 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../../format.hpp"
+#include "../profile.hpp"
+#include "../scenario.hpp"
+#include "reference_utf8.hpp"
+
+namespace tokenstop::testing::detail {
+
+using tokenstop::detail::bracketed;
+
+template <class List, class Write>
+std::string joined(const List& list, Write write, std::string_view separator = ", ") {
+  std::string text;
+  for (const auto& item : list) text.append(separator).append(write(item));
+  return text.substr((std::min)(text.size(), separator.size()));
+}
+
+/// A JSON string that is also safe on a terminal and inside a shell's single quotes.
+/// Bytes that are not UTF-8 become a list of numbers.
+inline std::string json_bytes(std::string_view bytes) {
+  if (!is_utf8(bytes)) return bracketed(std::vector<unsigned char>(bytes.begin(), bytes.end()));
+  std::string text;
+  while (!bytes.empty()) {
+    const std::string_view character = bytes.substr(0, announced_length(bytes[0]));
+    bytes.remove_prefix(character.size());
+    if (tokenstop::detail::is_control(character) || character.find_first_of("\"'\\") == 0) {
+      text += fmt::format("\\u{:04x}", static_cast<unsigned char>(character.back()));
+    } else {
+      text += character;
+    }
+  }
+  return '"' + text + '"';
+}
+
+inline std::string json_rules(const PlainRules& rules) {
+  std::string text;
+  const auto add = [&](bool present, const char* key, const auto& value) {
+    if (present) text += fmt::format("{}\"{}\": {}", text.empty() ? "" : ", ", key, value);
+  };
+  add(!rules.eos.empty(), "eos", bracketed(rules.eos));
+  add(!rules.stop_tokens.empty(), "stop_tokens",
+      '[' + joined(rules.stop_tokens, bracketed<std::vector<Token>>) + ']');
+  add(!rules.stop_strings.empty(), "stop_strings",
+      '[' + joined(rules.stop_strings, json_bytes) + ']');
+  add(rules.max_tokens.has_value(), "max_tokens", rules.max_tokens.value_or(0));
+  add(rules.min_tokens != 0, "min_tokens", rules.min_tokens);
+  add(rules.include_eos, "include_eos", true);
+  add(rules.include_stop, "include_stop", true);
+  if (const auto& rule = rules.reasoning) {
+    add(true, "reasoning",
+        fmt::format(R"({{"open": {}, "close": {}, "starts_open": {}}})", json_bytes(rule->open),
+                    json_bytes(rule->close), rule->starts_open));
+  }
+  if (const auto& rule = rules.repetition) {
+    add(true, "repetition",
+        fmt::format(R"({{"min_period": {}, "max_period": {}, "count": {}}})", rule->min_period,
+                    rule->max_period, rule->count));
+  }
+  return '{' + text + '}';
+}
+
+inline std::string json_row(const Script& script, bool with_steps) {
+  std::string text = fmt::format(
+      R"({{"rules": {}, "tokens": [{}], "pieces": [{}])", json_rules(script),
+      joined(script.samples, [](const Sample& sample) { return std::to_string(sample.id); }),
+      joined(script.samples, [](const Sample& sample) { return json_bytes(sample.piece); }));
+  if (with_steps && !script.steps.empty()) {
+    std::vector<std::size_t> steps;
+    for (std::size_t left = script.samples.size(); left != 0; left -= steps.back()) {
+      steps.push_back((std::min)(left, script.width_of_step(steps.size())));
+    }
+    text += ", \"steps\": " + bracketed(steps);
+  }
+  return text + '}';
+}
+
+/// The rows as one line of a replay file. A replayed batch takes one token a step.
+inline std::string replay_line(const std::vector<Script>& rows, const Profile& profile) {
+  if (rows.size() == 1) return json_row(rows[0], true);
+  return fmt::format(R"({{{}{}"rows": [{}]}})",
+                     profile.layout == Layout::Compact ? R"("layout": "compact", )" : "",
+                     profile.pad ? fmt::format(R"("pad": {}, )", *profile.pad) : "",
+                     joined(rows, [](const Script& row) { return json_row(row, false); }));
+}
+
+}  // namespace tokenstop::testing::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "../../detail/compiler.hpp"
+#include "../profile.hpp"
+#include "../reference.hpp"
+#include "../trial.hpp"
+
+namespace tokenstop::testing::detail {
+
+using Adapter = std::function<void(Trial&)>;
+
+inline Outcome expected_of(const Script& script, const Profile& profile) {
+  Outcome outcome = reference(script, profile.tie_break);
+  if (profile.trims_tokens) return outcome;
+  outcome.tokens.clear();
+  for (Step& step : outcome.steps) {
+    step.tokens.clear();
+    while (step.tokens.size() < step.consumed) {
+      step.tokens.push_back(script.samples[outcome.tokens.size()].id);
+      outcome.tokens.push_back(step.tokens.back());
+    }
+  }
+  return outcome;
+}
+
+/// Joins what a callback was given in steps `first` to `last`.
+template <class T>
+auto streamed_in(const std::vector<Stamped<T>>& log, std::size_t first = 0,
+                 std::size_t last = SIZE_MAX) {
+  std::conditional_t<std::is_same_v<T, std::string>, std::string, std::vector<T>> all;
+  for (const auto& [step, value] : log) {
+    if (step < first || step > last) continue;
+    if constexpr (std::is_same_v<T, std::string>) {
+      all += value;
+    } else {
+      all.push_back(value);
+    }
+  }
+  return all;
+}
+
+/// What a loop did on one scenario, beside what it should have done.
+struct Run {
+  struct Row {
+    const Script& script;  // cut short if its client hung up
+    const Streamed& streamed;
+    const Returned& returned;
+    Outcome expected;
+    std::vector<float> expected_logprobs;
+  };
+
+  Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter) : trial(scenario) {
+#if TOKENSTOP_DETAIL_EXCEPTIONS
+    try {
+      adapter(trial);
+    } catch (const std::exception& error) {
+      thrown = error.what();
+    } catch (...) {
+      thrown = "something that is not a std::exception";
+    }
+#else
+    adapter(trial);
+#endif
+    for (std::size_t index = 0; index < trial.rows(); ++index) {
+      const Script& script = model().script(index);
+      rows.push_back({script,
+                      trial.streamed_[index],
+                      trial.returned_[index],
+                      expected_of(script, profile),
+                      {}});
+      for (std::size_t position = 0; position < rows.back().expected.tokens.size(); ++position) {
+        rows.back().expected_logprobs.push_back(ScriptedModel::logprob(index, position));
+      }
+    }
+  }
+
+  const ScriptedModel& model() const { return trial.model_; }
+
+  Trial trial;
+  std::optional<std::string> thrown;
+  std::vector<Row> rows;
+};
+
+}  // namespace tokenstop::testing::detail

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "../batch_decode_loop.hpp"
+#include "scenario.hpp"
+
+namespace tokenstop::testing {
+
+/// What a loop supports. Join them with `|`. Scenarios use nothing else.
+enum class Feature : std::uint32_t {
+  None = 0,
+  Eos = 1U << 0U,  ///< every script then has an EOS id
+  SeveralEos = 1U << 1U,
+  StopTokens = 1U << 2U,
+  StopStrings = 1U << 3U,
+  MaxTokens = 1U << 4U,   ///< some scripts still have no cap
+  ZeroBudget = 1U << 5U,  ///< a cap of 0
+  MinTokens = 1U << 6U,
+  Batch = 1U << 7U,        ///< several rows, with the same rules
+  RulesPerRow = 1U << 8U,  ///< several rows, each with its own
+  Speculation = 1U << 9U,
+  Cancellation = 1U << 10U,  ///< a callback that returns false
+  EmptyPieces = 1U << 11U,
+  Utf8 = 1U << 12U,         ///< characters that are not ASCII, and are split across pieces
+  InvalidUtf8 = 1U << 13U,  ///< bytes that can never form a character
+  Reasoning = 1U << 14U,
+  Repetition = 1U << 15U,
+  All = (1U << 16U) - 1,
+};
+
+constexpr Feature operator|(Feature left, Feature right) {
+  return Feature{static_cast<std::uint32_t>(left) | static_cast<std::uint32_t>(right)};
+}
+constexpr Feature operator&(Feature left, Feature right) {
+  return Feature{static_cast<std::uint32_t>(left) & static_cast<std::uint32_t>(right)};
+}
+constexpr Feature operator~(Feature features) {
+  return Feature{~static_cast<std::uint32_t>(features)} & Feature::All;
+}
+
+enum class Inclusion : std::uint8_t {
+  Withheld,
+  Kept,
+  PerScript,  ///< the loop obeys the script's `include_eos` or `include_stop`
+};
+
+/// Which stop wins, of those that one token completes.
+enum class TieBreak : std::uint8_t {
+  FirstEnd,  ///< and of those that end together, the longest
+  FirstStart,
+  ListOrder,
+};
+
+enum class Holdback : std::uint8_t {
+  Exact,  ///< each step streams all that can no longer be part of a stop
+  Safe,   ///< the loop may hold more, as long as it all arrives
+};
+
+/// The ids that scenarios may use, for an engine with a tokenizer of its own.
+struct Vocabulary {
+  std::vector<Sample> tokens;
+  std::vector<Sample> eos;  ///< every script has all of these as its `eos`
+};
+
+/// What a loop supports, and its choices where more than one is right. The defaults are
+/// tokenstop's.
+struct Profile {
+  Profile(Feature supported = Feature::All) : features(supported) {}
+
+  Feature features;
+  Inclusion eos = Inclusion::Withheld;
+  Inclusion stop = Inclusion::Withheld;
+  TieBreak tie_break = TieBreak::FirstEnd;
+  Holdback holdback = Holdback::Exact;
+  Layout layout = Layout::Padded;
+  std::optional<Token> pad;      ///< a frozen row's input; else its first EOS id, else 0
+  bool trims_tokens = true;      ///< false: tokens list all that was sampled, and only text is cut
+  bool masks_early_eos = false;  ///< true: scripts have no EOS within `min_tokens`
+  bool raw_bytes = false;
+  std::optional<Vocabulary> vocabulary;  ///< else ids and pieces are made up
+
+  bool supports(Feature wanted) const { return (features & wanted) == wanted; }
+};
+
+}  // namespace tokenstop::testing

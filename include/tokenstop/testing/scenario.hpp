@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../rules.hpp"
+
+namespace tokenstop::testing {
+
+using Token = std::int32_t;
+
+/// One token as a model gives it.
+struct Sample {
+  Token id = 0;
+  std::string piece = {};
+  float logprob = 0;  ///< filled in by ScriptedModel
+};
+
+/// Rules with the stops as plain lists, in their order, for a loop that does not use tokenstop.
+struct PlainRules {
+  std::vector<Token> eos;
+  std::vector<std::vector<Token>> stop_tokens;
+  std::vector<std::string> stop_strings;
+  std::optional<std::size_t> max_tokens;
+  std::size_t min_tokens = 0;
+  bool include_eos = false;
+  bool include_stop = false;
+  bool raw_bytes = false;
+  std::optional<Reasoning> reasoning;
+  std::optional<Repetition> repetition;
+
+  /// The same rules for a Stream or a BatchDecodeLoop.
+  template <class Id = Token>
+  Rules<Id> rules() const {
+    std::vector<Id> ids;
+    for (const Token id : eos) ids.push_back(static_cast<Id>(id));
+    return {ids,         stop_tokens,  stop_strings, max_tokens, min_tokens,
+            include_eos, include_stop, raw_bytes,    reasoning,  repetition};
+  }
+};
+
+/// One row: its rules, and what the model says.
+struct Script : PlainRules {
+  std::vector<Sample> samples;
+  std::vector<std::size_t> steps;  ///< how many tokens each step offers; one, past the list's end
+  std::optional<std::size_t> hang_up_at;  ///< from this step on (from 1), callbacks return false
+
+  std::size_t width_of_step(std::size_t index) const {
+    return index < steps.size() ? steps[index] : 1;
+  }
+};
+
+/// The rows of one batch. Within a scenario, an id always has the same piece.
+struct Scenario {
+  std::string name;
+  std::vector<Script> rows;
+};
+
+}  // namespace tokenstop::testing

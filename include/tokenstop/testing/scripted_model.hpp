@@ -1,0 +1,173 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../batch.hpp"
+#include "../error.hpp"
+#include "scenario.hpp"
+
+namespace tokenstop::testing {
+
+/// One row's part in one call of the model. `input` is nothing in prefill, or if it is not told.
+struct Feed {
+  std::size_t row = 0;
+  std::optional<Token> input = std::nullopt;
+};
+
+/// A model that says what its scripts say, whatever it is fed, and then gives poison.
+/// It throws Error at a loop that is still calling it long after every script has run out.
+class ScriptedModel {
+ public:
+  static constexpr std::string_view poison_piece = "<junk>";
+  static constexpr float poison_logprob = -0.666F;
+
+  explicit ScriptedModel(std::vector<Script> scripts)
+      : scripts_(std::move(scripts)), cursors_(scripts_.size()) {
+    const auto reserve = [&](Token id) { poison_id_ = (std::max)(poison_id_, id + 1); };
+    for (const Script& script : scripts_) {
+      for (const Sample& sample : script.samples) reserve(sample.id);
+      for (const Token id : script.eos) reserve(id);
+      for (const auto& stop : script.stop_tokens) std::for_each(stop.begin(), stop.end(), reserve);
+      max_calls_ += script.samples.size();
+    }
+  }
+
+  /// One call: for each feed, the tokens of that row's next step.
+  std::vector<std::vector<Sample>> next_steps(const std::vector<Feed>& feeds) {
+    if (calls_.size() == max_calls_) {
+      ran_away_ = true;
+      tokenstop::detail::raise(Error("ScriptedModel: the loop never ended, and was stopped after " +
+                                     std::to_string(max_calls_) + " calls"));
+    }
+    std::vector<std::vector<Sample>> answers;
+    answers.reserve(feeds.size());
+    for (const Feed& feed : feeds) answers.push_back(advance(feed.row));
+    calls_.push_back(feeds);
+    return answers;
+  }
+
+  /// One call, for scripts of one token a step.
+  std::vector<Sample> next_batch(const std::vector<Feed>& feeds) {
+    std::vector<Sample> samples;
+    for (auto& step : next_steps(feeds)) samples.push_back(std::move(step.front()));
+    return samples;
+  }
+
+  /// `next_batch` as log-probabilities, `vocabulary_size()` a feed. The scripted token is the most
+  /// likely, and its logit is its logprob, with or without a softmax.
+  std::vector<float> next_batch_logits(const std::vector<Feed>& feeds) {
+    std::vector<float> logits;
+    for (const Sample& sample : next_batch(feeds)) {
+      const float others = (1 - std::exp(sample.logprob)) / static_cast<float>(poison_id_);
+      const std::size_t first = logits.size();
+      logits.resize(first + vocabulary_size(), std::log(others));
+      logits.at(first + static_cast<std::size_t>(sample.id)) = sample.logprob;
+    }
+    return logits;
+  }
+
+  /// The same three for a loop of one row.
+  std::vector<Sample> next_step(std::optional<Token> input = {}) {
+    return next_steps({{0, input}})[0];
+  }
+  Sample next(std::optional<Token> input = {}) { return next_step(input)[0]; }
+  std::vector<float> next_logits(std::optional<Token> input = {}) {
+    return next_batch_logits({{0, input}});
+  }
+
+  /// As a BatchDecodeLoop's model, in which row ids number the scripts. It answers frozen rows too.
+  template <class Id, class Payload>
+  void operator()(Batch<Id, Payload>& batch) {
+    std::vector<Feed> feeds;
+    for (const auto& row : batch) {
+      if (row.id() == no_row) continue;
+      feeds.push_back({static_cast<std::size_t>(row.id())});
+      if (row.input()) feeds.back().input = static_cast<Token>(*row.input());
+    }
+    const auto answers = next_steps(feeds);
+    auto answer = answers.begin();
+    for (auto& row : batch) {
+      if (row.id() == no_row) continue;
+      for (const Sample& sample : *answer++) {
+        if constexpr (std::is_floating_point_v<Payload>) {
+          row.emit(static_cast<Id>(sample.id), sample.piece, sample.logprob);
+        } else {
+          row.emit(static_cast<Id>(sample.id), sample.piece);
+        }
+      }
+    }
+  }
+
+  /// The detokenizer. An id in no script is poison.
+  std::string piece(Token id) const {
+    for (const Script& script : scripts_) {
+      for (const Sample& sample : script.samples) {
+        if (sample.id == id) return sample.piece;
+      }
+    }
+    return std::string(poison_piece);
+  }
+
+  Token poison_id() const { return poison_id_; }
+  std::size_t vocabulary_size() const { return static_cast<std::size_t>(poison_id_) + 1; }
+
+  /// It differs from row to row and from token to token, so one that is out of line shows.
+  static float logprob(std::size_t row, std::size_t position) {
+    return -static_cast<float>(1 + (row * 64 + position) % 256) / 512;
+  }
+
+  /// What each call was fed.
+  const std::vector<std::vector<Feed>>& calls() const { return calls_; }
+  std::size_t steps_given(std::size_t row) const { return cursors_.at(row).steps; }
+  bool ran_away() const { return ran_away_; }
+
+  /// Ends a row's script where it stands, as when its client hangs up.
+  void cut(std::size_t row) {
+    std::vector<Sample>& samples = scripts_.at(row).samples;
+    samples.resize((std::min)(samples.size(), cursors_[row].tokens));
+  }
+  const Script& script(std::size_t row) const { return scripts_.at(row); }
+
+ private:
+  struct Cursor {
+    std::size_t steps = 0;
+    std::size_t tokens = 0;
+  };
+
+  std::vector<Sample> advance(std::size_t row) {
+    if (row >= scripts_.size()) {
+      tokenstop::detail::raise(
+          Error("ScriptedModel: there is no script for row " + std::to_string(row)));
+    }
+    const Script& script = scripts_[row];
+    Cursor& cursor = cursors_[row];
+    std::vector<Sample> step(script.width_of_step(cursor.steps++),
+                             {poison_id_, std::string(poison_piece), poison_logprob});
+    if (step.empty()) tokenstop::detail::raise(Error("ScriptedModel: a step offers 0 tokens"));
+    for (Sample& sample : step) {
+      if (cursor.tokens < script.samples.size()) {
+        sample = script.samples[cursor.tokens];
+        sample.logprob = logprob(row, cursor.tokens);
+      }
+      ++cursor.tokens;
+    }
+    return step;
+  }
+
+  std::vector<Script> scripts_;
+  std::vector<Cursor> cursors_;
+  std::vector<std::vector<Feed>> calls_;
+  Token poison_id_ = 1;
+  std::size_t max_calls_ = 32;
+  bool ran_away_ = false;
+};
+
+}  // namespace tokenstop::testing

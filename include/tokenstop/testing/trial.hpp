@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../error.hpp"
+#include "../reason.hpp"
+#include "scenario.hpp"
+#include "scripted_model.hpp"
+
+namespace tokenstop::testing {
+
+/// What a loop returned for one row. Set what it has; the rest is listed as skipped.
+struct Returned {
+  std::optional<std::string> text;
+  std::optional<std::vector<Token>> tokens;
+  std::optional<std::vector<float>> logprobs;
+  std::optional<Reason> reason;
+  std::optional<std::string> finish_reason;  ///< "stop" or "length", for a loop that says no more
+  std::optional<std::size_t> sampled;
+  std::optional<std::size_t> emitted;
+};
+
+namespace detail {
+
+/// What a callback was given, and how many steps the model had given the row by then.
+template <class T>
+struct Stamped {
+  std::size_t step;
+  T value;
+};
+
+struct Streamed {
+  std::optional<std::vector<Stamped<std::string>>> text;
+  std::optional<std::vector<Stamped<Token>>> tokens;
+  std::optional<std::vector<Stamped<float>>> logprobs;
+};
+
+struct Run;
+
+}  // namespace detail
+
+/// One run of a loop on one scenario. An adapter reads the scripts, gives the loop the model and
+/// the callbacks, and fills in what it returned. Everything is about row 0 unless told otherwise.
+class Trial {
+ public:
+  explicit Trial(const Scenario& scenario)
+      : scripts_(scenario.rows), model_(scripts_), returned_(rows()), streamed_(rows()) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+
+  std::size_t rows() const { return scripts_.size(); }
+  const Script& script(std::size_t row = 0) const { return scripts_.at(row); }
+  ScriptedModel& model() { return model_; }
+  Returned& returned(std::size_t row = 0) { return returned_.at(row); }
+
+  /// Callbacks for what the loop streams. They return false once the client has hung up.
+  /// Asking for one says that the loop streams this, so ask before the loop runs.
+  std::function<bool(std::string_view)> text_callback(std::size_t row = 0) {
+    return callback<std::string_view>(row, streamed_.at(row).text);
+  }
+  std::function<bool(Token)> token_callback(std::size_t row = 0) {
+    return callback<Token>(row, streamed_.at(row).tokens);
+  }
+  std::function<bool(float)> logprob_callback(std::size_t row = 0) {
+    return callback<float>(row, streamed_.at(row).logprobs);
+  }
+
+ private:
+  friend struct detail::Run;
+
+  template <class Argument, class T>
+  std::function<bool(Argument)> callback(std::size_t row,
+                                         std::optional<std::vector<detail::Stamped<T>>>& log) {
+    if (!log) log.emplace();
+    return [this, row, &log](Argument value) {
+      constexpr std::size_t max_calls = 100000;
+      if (log->size() == max_calls) {
+        tokenstop::detail::raise(Error("Trial: the loop never ended, and streamed without end"));
+      }
+      const std::size_t step = model_.steps_given(row);
+      log->push_back({step, T(value)});
+      const bool hung_up = script(row).hang_up_at && step >= *script(row).hang_up_at;
+      if (hung_up) model_.cut(row);
+      return !hung_up;
+    };
+  }
+
+  std::vector<Script> scripts_;
+  ScriptedModel model_;
+  std::vector<Returned> returned_;
+  std::vector<detail::Streamed> streamed_;
+};
+
+}  // namespace tokenstop::testing
