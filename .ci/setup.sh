@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# Installing and building, for examples/run and tests/run. All of it speaks on standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tokenstop
+llama_prefix=$cache/llama.cpp-9222
+cores=$(getconf _NPROCESSORS_ONLN)
+
+say() { printf '%s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+# Fails, and asks for no password, where Debian's packages cannot be installed.
+apt_install() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  have apt-get || return 1
+  if ((EUID != 0)); then
+    sudo -n true 2>/dev/null || return 1
+    as_root=(sudo -n "${as_root[@]}")
+  fi
+  say "Installing $*"
+  [[ -n ${apt_is_updated:-} ]] || "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+  apt_is_updated=yes
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" </dev/null >&2
+}
+
+# need_program PROGRAM [PACKAGE...]
+need_program() {
+  local program=$1
+  (($# == 1)) || shift
+  have "$program" || apt_install "$@" || die "Please install $program (on Debian: $*)."
+}
+
+has_header() {
+  local prefixes prefix flags=(-I/usr/local/include)
+  IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
+  for prefix in ${prefixes[@]+"${prefixes[@]}"}; do flags+=("-I$prefix/include"); done
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    "${CXX:-c++}" "${flags[@]}" -E -x c++ - &>/dev/null
+}
+
+# want_library PACKAGE HEADER...: installs the package if none of the headers is there.
+# CMake fetches a pinned release of whatever is still missing, with git.
+want_library() {
+  local package=$1 header
+  for header in "${@:2}"; do
+    if has_header "$header"; then return; fi
+  done
+  apt_install "$package" || need_program git git ca-certificates
+}
+
+set_up_examples() {
+  need_program "${CXX:-c++}" g++
+  need_program cmake
+  have ninja || need_program make
+  want_library libfmt-dev fmt/format.h
+  want_library nlohmann-json3-dev nlohmann/json.hpp
+  want_library libcli11-dev CLI/CLI.hpp
+}
+
+set_up_httplib() {
+  want_library libcpp-httplib-dev httplib.h
+  have pkg-config || apt_install pkg-config || true
+}
+
+# conda_install PREFIX SPEC...: from conda-forge, once. Fails if it cannot be had.
+conda_install() {
+  local prefix=$1 tool
+  [[ ! -e $prefix/.complete ]] || return 0
+  for tool in micromamba mamba conda; do
+    have "$tool" || continue
+    say "Installing ${*:2} from conda-forge"
+    rm -rf "$prefix"
+    "$tool" create -q -y -p "$prefix" --override-channels -c conda-forge "${@:2}" </dev/null >&2 &&
+      touch "$prefix/.complete"
+    return
+  done
+  say "Installing ${*:2} needs micromamba, mamba or conda."
+  return 1
+}
+
+install_llama() { conda_install "$llama_prefix" 'llama.cpp=9222=cpu*'; }
+
+# configure NAME [CMAKE OPTION...]: sets up .build/NAME, unless it has been with the same options.
+configure() {
+  local dir=$root/.build/$1 log
+  shift
+  [[ ! -e $dir/options || $(<"$dir/options") != "$root $*" ]] || return 0
+  mkdir -p "$dir"
+  rm -f "$dir/options"
+  if [[ ! -e $dir/CMakeCache.txt ]] && have ninja; then export CMAKE_GENERATOR=Ninja; fi
+  if ! log=$(cmake -S "$root" -B "$dir" "$@" </dev/null 2>&1); then
+    say "$log"
+    return 1
+  fi
+  printf '%s\n' "$root $*" >"$dir/options"
+}
+
+# build NAME [TARGET...]
+build() {
+  local dir=$root/.build/$1 targets=(all)
+  (($# == 1)) || targets=("${@:2}")
+  cmake --build "$dir" --parallel "$cores" --target "${targets[@]}" </dev/null |
+    sed -e '/no work to do/d' -e '/Built target/d' >&2
+}

@@ -1,0 +1,26 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+set(config_dir ${CMAKE_INSTALL_DATADIR}/cmake/tokenstop)
+install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tokenstop)
+install(TARGETS tokenstop EXPORT tokenstop-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(EXPORT tokenstop-targets NAMESPACE tokenstop:: DESTINATION ${config_dir})
+
+# Programs keep working in every later release, so any newer version will do.
+write_basic_package_version_file(tokenstop-config-version.cmake COMPATIBILITY AnyNewerVersion
+                                 ARCH_INDEPENDENT)
+install(FILES .cmake/tokenstop-config.cmake .cmake/tokenstop-parts.cmake
+              ${PROJECT_BINARY_DIR}/tokenstop-config-version.cmake DESTINATION ${config_dir})
+
+# Relative, so that an archive works wherever it is unpacked.
+file(RELATIVE_PATH includedir_from_pc ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(.cmake/tokenstop.pc.in tokenstop.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tokenstop.pc DESTINATION ${CMAKE_INSTALL_DATADIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME tokenstop-${PROJECT_VERSION})
+  include(CPack)
+endif()

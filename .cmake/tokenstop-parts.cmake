@@ -1,0 +1,57 @@
+# The optional parts: tokenstop::format, ::json, ::testing and ::catch2. A part's target is made, and
+# its dependency looked for, only if some target links it or find_package names it as a component.
+
+# Makes tokenstop::<part>, unless its dependency cannot be found. `required` is REQUIRED or QUIET.
+function(_tokenstop_provide part required)
+  if(TARGET tokenstop::${part})
+    return()
+  elseif(part STREQUAL "format" OR part STREQUAL "testing")
+    set(packages fmt)
+  elseif(part STREQUAL "json")
+    set(packages nlohmann_json)
+  elseif(part STREQUAL "catch2")
+    set(packages fmt Catch2)
+  else()
+    return()
+  endif()
+
+  set(libraries)
+  foreach(package IN LISTS packages)
+    if(NOT TARGET ${package}::${package})
+      find_package(${package} ${required})
+    endif()
+    if(NOT TARGET ${package}::${package})
+      return()
+    endif()
+    list(APPEND libraries ${package}::${package})
+  endforeach()
+
+  get_property(include_dir GLOBAL PROPERTY tokenstop_include_dir)
+  add_library(tokenstop::${part} INTERFACE IMPORTED GLOBAL)
+  set_target_properties(
+    tokenstop::${part}
+    PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${include_dir}"
+               INTERFACE_COMPILE_FEATURES cxx_std_17
+               INTERFACE_LINK_LIBRARIES "${libraries}")
+endfunction()
+
+function(_tokenstop_provide_linked_parts directory)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(own TARGET ${target} PROPERTY LINK_LIBRARIES)
+    get_property(passed_on TARGET ${target} PROPERTY INTERFACE_LINK_LIBRARIES)
+    string(REGEX MATCHALL "tokenstop::[a-z0-9]+" parts "${own};${passed_on}")
+    list(TRANSFORM parts REPLACE "tokenstop::" "")
+    foreach(part IN LISTS parts)
+      _tokenstop_provide(${part} REQUIRED)
+    endforeach()
+  endforeach()
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _tokenstop_provide_linked_parts("${child}")
+  endforeach()
+endfunction()
+
+# What is linked is known only once the whole project has been read.
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _tokenstop_provide_linked_parts
+               "${CMAKE_SOURCE_DIR}")

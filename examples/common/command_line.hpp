@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include <cstdint>
+#include <cstdio>
+#include <exception>
+#include <string>
+#include <tokenstop/format.hpp>
+#include <vector>
+
+/// Parses the arguments and runs `program`. A wrong call exits with 2, and a failure with 1.
+template <class Program>
+int run_main(CLI::App& app, int argc, char** argv, Program program) {
+  try {
+    app.parse(argc, argv);
+    return program();
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}: {}\n", app.get_name(), tokenstop::Error(error.what()));
+    return 1;
+  }
+}
+
+/// CLI11 would read -1 into an unsigned count as a huge number.
+inline CLI::Validator at_least(int least) { return CLI::Range(least, INT32_MAX); }
+
+/// --stop takes one value each time, exactly as typed.
+inline void add_stop_option(CLI::App& app, std::vector<std::string>& stops,
+                            const std::string& help) {
+  const auto add = [&](const std::string& stop) {
+    if (stop.empty()) throw CLI::ValidationError("a stop must not be empty");
+    stops.push_back(stop);
+  };
+  app.add_option("--stop")
+      ->description(help + "; may be repeated")
+      ->type_name("TEXT")
+      ->take_all()
+      ->each(add);
+}

@@ -1,0 +1,118 @@
+#include <fstream>
+#include <numeric>
+
+#include "../common/command_line.hpp"
+#include "model.hpp"
+#include "save.hpp"
+
+namespace {
+
+struct Arguments {
+  std::string model;
+  std::vector<std::string> prompts;
+  std::vector<std::string> stops;
+  std::vector<std::string> stop_tokens;
+  std::size_t max_tokens = 64;
+  std::size_t min_tokens = 0;
+  std::size_t slots = 4;
+  std::size_t context = 512;
+  bool chat = false;
+  std::string save;
+};
+
+std::vector<llama_token> parse_ids(const std::string& list) {
+  std::vector<llama_token> ids;
+  for (const std::string& id : CLI::detail::split(list, ',')) {
+    if (!CLI::detail::lexical_cast(id, ids.emplace_back()))
+      throw CLI::ValidationError("--stop-tokens", "expects ids such as 7,8");
+  }
+  return ids;
+}
+
+tokenstop::Rules<llama_token> rules_for(const Arguments& args, const Vocabulary& vocabulary) {
+  tokenstop::Rules<llama_token> rules;
+  rules.eos = vocabulary.end_of_generation();
+  rules.stop_strings = args.stops;
+  std::vector<std::vector<llama_token>> sequences(args.stop_tokens.size());
+  std::transform(args.stop_tokens.begin(), args.stop_tokens.end(), sequences.begin(), parse_ids);
+  rules.stop_tokens = sequences;
+  rules.max_tokens = args.max_tokens;
+  rules.min_tokens = args.min_tokens;
+  return rules;
+}
+
+llama_model_ptr load(const std::string& path) {
+  const auto log_errors = [](ggml_log_level level, const char* text, void* /*unused*/) {
+    if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
+  };
+  llama_log_set(log_errors, nullptr);
+  ggml_backend_load_all();
+  llama_model_ptr model(llama_model_load_from_file(path.c_str(), llama_model_default_params()));
+  if (!model) throw std::runtime_error("llama.cpp could not load " + path);
+  return model;
+}
+
+int generate(const Arguments& args) {
+  std::ofstream saved;
+  if (!args.save.empty()) saved.open(args.save);
+  if (!saved) throw CLI::ValidationError(args.save, "cannot be written");
+
+  const llama_model_ptr weights = load(args.model);
+  const Vocabulary vocabulary(*weights);
+  const tokenstop::Rules<llama_token> rules = rules_for(args, vocabulary);
+  std::vector<std::vector<llama_token>> prompts;
+  prompts.reserve(args.prompts.size());
+  for (const std::string& prompt : args.prompts) {
+    prompts.push_back(vocabulary.tokenize(args.chat ? vocabulary.as_chat(prompt) : prompt));
+  }
+
+  const std::size_t slots = std::min(args.slots, prompts.size());
+  LlamaModel model(*weights, prompts, slots, args.context);
+  tokenstop::BatchDecodeLoop<llama_token, float> loop(std::ref(model),
+                                                      {tokenstop::Layout::Compact, slots});
+  for (std::size_t count = 0; count < prompts.size(); ++count) loop.add(rules);
+  const auto results = loop.run([&](const auto& delta) {
+    if (delta.freed_slot) model.free_slot(*delta.freed_slot);
+    fmt::print("{}\n", delta);
+    std::fflush(stdout);
+  });
+
+  int status = 0;
+  fmt::print("\n");
+  for (const auto& result : results) {
+    fmt::print("{}; logprob {:.2f}\n", result,
+               std::accumulate(result.payloads.begin(), result.payloads.end(), 0.0));
+    if (saved.is_open())
+      saved << replay_line(args.prompts[result.id], rules, model.sampled(result.id), vocabulary,
+                           result)
+            << '\n';
+    if (result.reason == tokenstop::Reason::Error) status = 1;
+  }
+  if (saved.is_open() && !saved.flush()) throw std::runtime_error("could not write " + args.save);
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app("Decodes prompts in one batch with llama.cpp, stopped and streamed by tokenstop.",
+               "llama");
+  Arguments args;
+  app.option_defaults()->always_capture_default();
+  app.add_option("PROMPT", args.prompts, "One row each")->required();
+  app.add_option("--model", args.model, "A GGUF file")->required()->check(CLI::ExistingFile);
+  add_stop_option(app, args.stops, "A stop string");
+  app.add_option("--stop-tokens", args.stop_tokens,
+                 "A stop sequence of ids, such as 7,8; may be repeated")
+      ->allow_extra_args(false);
+  app.add_option("--max-tokens", args.max_tokens, "The cap of each row")->check(at_least(0));
+  app.add_option("--min-tokens", args.min_tokens, "Tokens before a stop or EOS counts")
+      ->check(at_least(0));
+  app.add_option("--slots", args.slots, "Rows decoded at once; the others wait")
+      ->check(CLI::Range(1, 256));
+  app.add_option("--context", args.context, "Tokens a row, prompt included")
+      ->check(CLI::Range(1, 1 << 20));
+  app.add_flag("--chat", args.chat, "Put each prompt into the model's chat template");
+  app.add_option("--save", args.save, "Write the run as a replay file");
+  return run_main(app, argc, argv, [&] { return generate(args); });
+}

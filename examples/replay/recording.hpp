@@ -1,0 +1,33 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <tokenstop/batch_decode_loop.hpp>
+#include <variant>
+#include <vector>
+
+namespace replay {
+
+using Token = std::int64_t;
+
+struct RecordedRow {
+  tokenstop::Rules<Token> rules;
+  std::vector<Token> tokens;
+  std::vector<std::string> pieces;  ///< one per token
+  std::vector<std::size_t> steps;   ///< they sum to the number of tokens
+};
+
+struct RecordedBatch {
+  tokenstop::LoopOptions<Token> options;
+  std::vector<RecordedRow> rows;
+};
+
+using Recording = std::variant<RecordedRow, RecordedBatch>;
+
+/// Reads one line of a replay file. Throws tokenstop::Error, which names the key at fault.
+Recording read_recording(const nlohmann::json& line);
+
+}  // namespace replay
