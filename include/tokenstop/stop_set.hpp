@@ -84,7 +84,7 @@ class StopSet {
 
   /// The length of the input's longest suffix that is a proper prefix of some stop.
   std::size_t hold_length(State state) const noexcept {
-    return automaton_ ? automaton_->trie[node(state)].hold : 0;
+    return automaton_ ? automaton_->trie.hold(node(state)) : 0;
   }
 
   /// The longest stop that ends at the last symbol; empty if none does.

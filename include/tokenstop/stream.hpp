@@ -32,16 +32,11 @@ class Stream {
   /// Takes one token. The piece is copied. Once the row has ended, this takes and releases nothing.
   TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> push(Token id, std::string_view piece = {},
                                                      Payload payload = {}) {
-    if (!skim(id, piece)) {
+    if (TOKENSTOP_DETAIL_RARELY(!skim(id, piece))) {
       judge(id, piece, std::move(payload));
-    } else if (const detail::Hold now = hold(); held_.can_pass(piece.size(), now)) {
-      Delta<Token, Payload> delta = held_.pass(id, piece.size(), std::move(payload), now);
-      delta.sampled = sampled_;
-      return delta;
-    } else {
-      held_.add_copied(id, piece.size(), std::move(payload));
+      return release();
     }
-    return release();
+    return delta_of(held_.add_copied_and_release(id, piece.size(), std::move(payload), hold()));
   }
 
   /// The two halves of `push`, for a step of several tokens: `offer` each, then `release` once.
@@ -54,14 +49,9 @@ class Stream {
     }
   }
   TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> release() {
-    Delta<Token, Payload> delta = held_.release(hold());
-    delta.sampled = sampled_;
-    if (reason_ && !std::exchange(ending_released_, true)) {
-      delta.reason = reason_;
-      delta.stop_string = stop_string();
-      delta.stop_tokens = stop_tokens();
-    }
-    return delta;
+    const Released released = release_unheld();
+    if (!reason_ || std::exchange(ending_released_, true)) return delta_of(released);
+    return delta_of(released, reason_, stop_string(), stop_tokens());
   }
 
   /// Ends the row as Cancelled, Error or Length, and releases what was held.
@@ -122,14 +112,25 @@ class Stream {
   }
 
  private:
+  using Released = typename detail::Holdback<Token, Payload>::Released;
+
+  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> delta_of(
+      const Released& released, std::optional<Reason> reason = {}, std::string_view string = {},
+      Span<const Token> sequence = {}) const noexcept {
+    return {released.text, released.tokens, released.payloads, released.consumed, sampled_,
+            reason,        string,          sequence};
+  }
+
+  TOKENSTOP_DETAIL_NOINLINE Released release_unheld() { return held_.release(hold()); }
+
   /// Counts and copies a token that no rule has anything to say about. Else it changes nothing.
   TOKENSTOP_DETAIL_INLINE bool skim(Token id, std::string_view piece) {
-    if (sampled_ + 1 >= skim_until_ || eos_.contains(id)) return false;
+    if (TOKENSTOP_DETAIL_RARELY(sampled_ + 1 >= skim_until_ || eos_.contains(id))) return false;
     auto token_state = token_state_;
     auto text_state = text_state_;
     unsigned bits = 0;
     if (!detail::Skim::id(rules_.stop_tokens, token_state, id)) return false;
-    char* const out = held_.room(piece.size());
+    char* const out = piece.empty() ? nullptr : held_.room(piece.size() + detail::word_size);
     if (!detail::Skim::piece(rules_.stop_strings, text_state, piece, out, bits)) return false;
     token_state_ = token_state;
     text_state_ = text_state;

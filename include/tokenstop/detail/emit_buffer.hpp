@@ -42,7 +42,7 @@ class EmitBuffer {
 
   /// Space for `count` more elements, which `commit` then holds.
   TOKENSTOP_DETAIL_INLINE T* room(std::size_t count) {
-    if (static_cast<std::size_t>(end_ - tail_) < count) make_room(count);
+    if (TOKENSTOP_DETAIL_RARELY(static_cast<std::size_t>(end_ - tail_) < count)) make_room(count);
     return tail_;
   }
   void commit(std::size_t count) noexcept { tail_ += count; }
@@ -75,7 +75,7 @@ class EmitBuffer {
   }
 
  private:
-  static constexpr std::size_t min_capacity = (std::max<std::size_t>)(8, 512 / sizeof(T));
+  static constexpr std::size_t min_capacity = (std::max<std::size_t>)(8, 256 / sizeof(T));
 
   std::size_t capacity() const noexcept { return static_cast<std::size_t>(end_ - begin_); }
 

@@ -29,6 +29,13 @@ struct Hold {
 template <class Token, class Payload>
 class Holdback {
  public:
+  struct Released {
+    std::string_view text;
+    Span<const Token> tokens;
+    Span<Payload> payloads;
+    std::size_t consumed;
+  };
+
   void reset(bool raw_bytes) noexcept {
     text_.clear();
     tokens_.clear();
@@ -72,41 +79,29 @@ class Holdback {
   }
 
   /// Releases all that lies before both the held bytes and the held tokens.
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> release(Hold hold) {
+  TOKENSTOP_DETAIL_INLINE Released release(Hold hold) {
     const std::size_t free_tokens = tokens_.size() - hold.tokens;
     std::uint64_t cut = end_ - hold.bytes;
     const std::size_t count = tokens_before(cut, free_tokens);
     if (hold.tokens != 0) cut = (std::min)(cut, extents_.held()[free_tokens].start);
-
-    Delta<Token, Payload> delta;
-    delta.text = release_text(static_cast<std::size_t>(end_ - cut));
-    delta.tokens = tokens_.release(count);
     extents_.release(count);
-    if constexpr (has_payload<Payload>) delta.payloads = payloads_.release(count);
-    delta.consumed = std::exchange(added_, 0);
-    return delta;
+    return {release_text(static_cast<std::size_t>(end_ - cut)), tokens_.release(count),
+            release_payloads(count), std::exchange(added_, 0)};
   }
 
-  /// Whether a token that came now would leave at once, and alone. Most do.
-  bool can_pass(std::size_t bytes, Hold hold) const noexcept {
-    return tokens_.empty() && hold.tokens == 0 && hold.bytes < (std::max<std::size_t>)(bytes, 1);
-  }
-
-  /// `add_copied` and `release` for such a token, which need not be queued.
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> pass(Token id, std::size_t bytes, Payload&& payload,
-                                                     Hold hold) {
-    Delta<Token, Payload> delta;
-    if constexpr (has_payload<Payload>) {
-      payloads_.push(std::move(payload));
-      delta.payloads = payloads_.release(1);
+  /// Most tokens leave at once and alone, and need not be queued.
+  TOKENSTOP_DETAIL_INLINE Released add_copied_and_release(Token id, std::size_t bytes,
+                                                          Payload&& payload, Hold hold) {
+    const bool is_held = hold.tokens != 0 || hold.bytes >= (std::max<std::size_t>)(bytes, 1);
+    if (TOKENSTOP_DETAIL_RARELY(is_held || !tokens_.empty())) {
+      add_copied(id, bytes, std::move(payload));
+      return release(hold);
     }
+    if constexpr (has_payload<Payload>) payloads_.push(std::move(payload));
     text_.commit(bytes);
     end_ += bytes;
-    delta.text = release_text(hold.bytes);
     passing_ = id;
-    delta.tokens = {&passing_, 1};
-    delta.consumed = 1;
-    return delta;
+    return {release_text(hold.bytes), {&passing_, 1}, release_payloads(1), 1};
   }
 
  private:
@@ -132,9 +127,17 @@ class Holdback {
     end_ = cut;
   }
 
+  Span<Payload> release_payloads([[maybe_unused]] std::size_t count) noexcept {
+    if constexpr (has_payload<Payload>) {
+      return payloads_.release(count);
+    } else {
+      return {};
+    }
+  }
+
   TOKENSTOP_DETAIL_INLINE std::string_view release_text(std::size_t held_bytes) {
     const std::size_t length = text_.size() - held_bytes;
-    if (bits_ >= 0x80) return release_characters(length);
+    if (TOKENSTOP_DETAIL_RARELY(bits_ >= 0x80)) return release_characters(length);
     return {text_.release(length).data(), length};
   }
 

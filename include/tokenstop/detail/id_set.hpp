@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "compiler.hpp"
+
 namespace tokenstop::detail {
 
 /// A few ids, asked about once a token. EOS ids lie close together, so their range answers first.
@@ -17,12 +19,16 @@ class IdSet {
     width_ = ids.empty() ? 0 : static_cast<std::uint64_t>(sorted_.back()) - lowest_;
   }
 
-  bool contains(Token id) const noexcept {
-    return static_cast<std::uint64_t>(id) - lowest_ <= width_ &&
-           std::binary_search(sorted_.begin(), sorted_.end(), id);
+  TOKENSTOP_DETAIL_INLINE bool contains(Token id) const noexcept {
+    return TOKENSTOP_DETAIL_RARELY(static_cast<std::uint64_t>(id) - lowest_ <= width_) &&
+           search(id);
   }
 
  private:
+  TOKENSTOP_DETAIL_NOINLINE bool search(Token id) const noexcept {
+    return std::binary_search(sorted_.begin(), sorted_.end(), id);
+  }
+
   std::uint64_t lowest_ = 0;
   std::uint64_t width_ = 0;
   std::vector<Token> sorted_;

@@ -6,6 +6,7 @@
 
 #include "../stop_set.hpp"
 #include "compiler.hpp"
+#include "word.hpp"
 
 namespace tokenstop::detail {
 
@@ -24,8 +25,8 @@ struct Skim {
     return node != table.exit();
   }
 
-  /// Also copies the piece to `out` and ORs its bytes into `bits`. The end of a loop over a piece
-  /// is mispredicted, at more cost than all its steps, so one loop does all three jobs.
+  /// Also copies the piece to `out`, which has a word of room to spare, and ORs into `bits` any of
+  /// its bytes that may not be ASCII.
   TOKENSTOP_DETAIL_INLINE static bool piece(const StopSet<char>& stops, StopSet<char>::State& state,
                                             std::string_view piece, char* out,
                                             unsigned& bits) noexcept {
@@ -35,16 +36,39 @@ struct Skim {
       return byte;
     };
     if (stops.empty()) {
+      if (fits_a_word(piece) && copy_if_clear(piece, out, is_ascii)) return true;
       for (std::size_t index = 0; index < piece.size(); ++index) copy(index);
       return true;
     }
-    const TransitionTable<char>& table = stops.automaton_->table;
-    const std::uint32_t exit = table.exit();
+
+    const Automaton<char>& automaton = *stops.automaton_;
+    const TransitionTable<char>& table = automaton.table;
     std::uint32_t node = StopSet<char>::node(state);
+    const auto has_no_pair = [&](std::uint64_t word) {
+      return automaton.filter.is_clear(automaton.trie.label(node), word);
+    };
+    if (automaton.filter.applies_at(node) && fits_a_word(piece) &&
+        copy_if_clear(piece, out, has_no_pair)) {
+      state = StopSet<char>::State{table.next(0, piece.back())};
+      return true;
+    }
+
+    // The end of a loop over a piece is mispredicted, at more cost than its steps: so, one loop.
+    const std::uint32_t exit = table.exit();
     if (node >= exit) return false;
     for (std::size_t index = 0; index < piece.size(); ++index) node = table.next(node, copy(index));
     state = StopSet<char>::State{node};
     return node != exit;
+  }
+
+ private:
+  template <class Test>
+  TOKENSTOP_DETAIL_INLINE static bool copy_if_clear(std::string_view piece, char* out,
+                                                    Test is_clear) noexcept {
+    const std::uint64_t word = load_word(piece);
+    if (TOKENSTOP_DETAIL_RARELY(!is_clear(word))) return false;
+    store_word(word, out);
+    return true;
   }
 };
 

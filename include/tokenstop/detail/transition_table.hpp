@@ -29,12 +29,18 @@ class TransitionTable {
       next[top] = 0;
       next[top + exit_] = static_cast<Entry>(exit_);
     }
-    for (std::uint32_t node = 0; node < exit_; ++node) {
-      const std::size_t fail = trie[node].fail;
-      for (std::size_t top = 0; top < entries; top += height) next[top + node] = next[top + fail];
-      for (auto child = trie[node].first_child; child < trie.children_end(node); ++child) {
-        const std::uint32_t target = trie[child].match != 0 ? exit_ : (std::min)(child, exit_);
-        next[alphabet_.class_of(trie.label(child)) * height + node] = static_cast<Entry>(target);
+    // A node does as its failure link does, but for its own children. Nodes whose links are all
+    // finished are filled together, so that a large table is written down its columns.
+    for (std::uint32_t first = 0, last = 1; first < exit_; first = last++) {
+      while (last < exit_ && trie[last].fail < first) ++last;
+      for (Entry* column = next; column != next + entries; column += height) {
+        for (auto node = first; node < last; ++node) column[node] = column[trie[node].fail];
+      }
+      for (auto node = first; node < last; ++node) {
+        for (auto child = trie[node].first_child; child < trie.children_end(node); ++child) {
+          const std::uint32_t target = trie[child].match != 0 ? exit_ : (std::min)(child, exit_);
+          next[alphabet_.class_of(trie.label(child)) * height + node] = static_cast<Entry>(target);
+        }
       }
     }
     if constexpr (is_byte) {
@@ -58,13 +64,15 @@ class TransitionTable {
 
  private:
   using Entry = std::uint16_t;
+  // Short of 2^16, at which height the tops of all columns would compete for one cache set.
+  static constexpr std::size_t max_nodes = 65000;
   static constexpr bool is_byte = sizeof(Symbol) == 1;
 
   static std::uint32_t nodes_that_fit(std::size_t nodes, std::size_t classes) {
     // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
     const std::size_t entries = (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + 1));
     return static_cast<std::uint32_t>(
-        (std::min<std::size_t>)({nodes, 0xFFFF, entries / classes - 1}));
+        (std::min<std::size_t>)({nodes, max_nodes, entries / classes - 1}));
   }
 
   Alphabet<Symbol> alphabet_;

@@ -15,7 +15,6 @@ template <class Symbol>
 class Trie {
  public:
   struct Node {
-    std::uint32_t hold;         // length of the longest suffix that is a proper prefix of a stop
     std::uint32_t match;        // 1 + the index of the longest stop that ends here, or 0
     std::uint32_t fail;         // the longest proper suffix that is a node, of any stop
     std::uint32_t first_child;  // children are adjacent and sorted by label
@@ -29,15 +28,15 @@ class Trie {
     std::vector<Sharers> sharers(symbols + 1);
     nodes_.resize(symbols + 2);
     labels_.resize(symbols + 1);
+    holds_.resize(symbols + 1);
     sharers[0] = {0, static_cast<std::uint32_t>(stops.size()), 0};
 
     std::uint32_t count = 1;
     for (std::uint32_t index = 0; index < count; ++index) {
       auto [first, last, depth] = sharers[index];
       Node& node = nodes_[index];
-      const Node& suffix = nodes_[node.fail];
-      node.match = stops[first].size() == depth ? ++first : suffix.match;
-      node.hold = first < last ? depth : suffix.hold;
+      node.match = stops[first].size() == depth ? ++first : nodes_[node.fail].match;
+      holds_[index] = first < last ? depth : holds_[node.fail];
       node.first_child = count;
       while (first < last) {
         const Symbol label = stops[first][depth];
@@ -57,6 +56,8 @@ class Trie {
   std::uint32_t size() const noexcept { return static_cast<std::uint32_t>(labels_.size()); }
   const Node& operator[](std::uint32_t node) const noexcept { return nodes_[node]; }
   std::uint32_t children_end(std::uint32_t node) const { return nodes_[node + 1].first_child; }
+  /// The length of the node's longest suffix that is a proper prefix of some stop.
+  std::uint32_t hold(std::uint32_t node) const noexcept { return holds_[node]; }
   /// The last symbol of the node's prefix.
   Symbol label(std::uint32_t node) const noexcept { return labels_[node]; }
   Span<const Symbol> labels() const noexcept { return {labels_.data() + 1, labels_.size() - 1}; }
@@ -77,6 +78,7 @@ class Trie {
  private:
   std::vector<Node> nodes_;
   std::vector<Symbol> labels_;
+  std::vector<std::uint32_t> holds_;  // apart from the nodes, as every token reads one
 };
 
 }  // namespace tokenstop::detail
