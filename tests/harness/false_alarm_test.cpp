@@ -1,0 +1,124 @@
+#include <tokenstop/testing/catch2.hpp>
+
+#include "../support/catch.hpp"
+#include "../support/differential.hpp"
+#include "batch_loop.hpp"
+#include "text_loop.hpp"
+#include "token_loop.hpp"
+
+using namespace loops;
+
+namespace {
+
+const CheckOptions thorough{1, SCENARIOS};
+
+/// Takes the first stop in the list that it finds, holds back a fixed window, and returns every
+/// token that it sampled.
+void windowed_loop(Trial& trial) {
+  const Script& rules = trial.script();
+  const auto on_text = trial.text_callback();
+  std::size_t window = 0;
+  for (const std::string& stop : rules.stop_strings) window = std::max(window, stop.size());
+  std::string text;
+  std::size_t sent = 0;
+  Ids ids;
+  bool stopped = false;
+  while (!stopped && rules.max_tokens != ids.size()) {
+    const Sample token = trial.model().next();
+    ids.push_back(token.id);
+    stopped = contains(rules.eos, token.id);
+    if (!stopped) text += token.piece;
+    for (const std::string& stop : rules.stop_strings) {
+      const std::size_t at = stopped ? std::string::npos : text.find(stop);
+      if (at == std::string::npos) continue;
+      text.resize(at + (rules.include_stop ? stop.size() : 0));
+      stopped = true;
+    }
+    for (; sent + window < text.size(); ++sent) on_text(text.substr(sent, 1));
+  }
+  on_text(text.substr(sent));
+  trial.returned().text = text;
+  trial.returned().tokens = ids;
+  trial.returned().finish_reason = stopped ? "stop" : "length";
+}
+
+/// Samples from logits with its own softmax, masks EOS below the minimum, and compacts its batch.
+void compacting_loop(Trial& trial) {
+  ScriptedModel& model = trial.model();
+  std::vector<Feed> live;
+  for (std::size_t row = 0; row < trial.rows(); ++row) {
+    live.push_back({row, 5});  // the prompt's last token
+    trial.returned(row).text.emplace();
+    trial.returned(row).logprobs.emplace();
+  }
+  for (std::size_t step = 1; !live.empty(); ++step) {
+    std::vector<float> all = model.next_batch_logits(live);
+    float* logits = all.data();
+    for (const Feed& feed : std::exchange(live, {})) {
+      const Script& rules = trial.script(feed.row);
+      float* const end = logits + model.vocabulary_size();
+      float sum = 0;
+      for (const float* logit = logits; logit != end; ++logit) sum += std::exp(*logit);
+      if (step <= rules.min_tokens) logits[rules.eos[0]] = -INFINITY;
+      const auto id = static_cast<Token>(std::max_element(logits, end) - logits);
+      if (id != rules.eos[0]) {
+        *trial.returned(feed.row).text += model.piece(id);
+        trial.returned(feed.row).logprobs->push_back(logits[id] - std::log(sum));
+        if (rules.max_tokens != step) live.push_back({feed.row, id});
+      }
+      logits = end;
+    }
+  }
+}
+
+}  // namespace
+
+TEST_CASE("Stream passes the harness") {
+  Profile profile = differential::everything();
+  profile.features = ~(Feature::Batch | Feature::RulesPerRow);
+  profile.raw_bytes = GENERATE(false, true);
+  CHECK_THAT(check(profile, differential::stream_adapter, thorough), Passes());
+}
+
+TEST_CASE("BatchDecodeLoop passes the harness, with nothing skipped") {
+  const Profile profile = differential::everything(GENERATE(Layout::Padded, Layout::Compact));
+  const Report report = check(profile, differential::loop_adapter(profile), thorough);
+  CHECK_THAT(report, Passes());
+  CHECK(report.skipped.empty());
+}
+
+TEST_CASE("the faulty loops pass once their fault is taken out") {
+  CHECK_THAT(check(
+                 token_profile, [](Trial& trial) { token_loop(trial, Bug::None); }, thorough),
+             Passes());
+  CHECK_THAT(check(
+                 text_profile, [](Trial& trial) { text_loop(trial, Bug::None); }, thorough),
+             Passes());
+  CHECK_THAT(check(
+                 batch_profile, [](Trial& trial) { batch_loop(trial, Bug::None); }, thorough),
+             Passes());
+}
+
+TEST_CASE("a loop with list order, a safe window and untrimmed tokens passes, if it says so") {
+  Profile profile(Feature::SeveralEos | Feature::StopStrings | Feature::ZeroBudget |
+                  Feature::EmptyPieces);
+  profile.stop = Inclusion::PerScript;
+  profile.tie_break = TieBreak::ListOrder;
+  profile.holdback = Holdback::Safe;
+  profile.trims_tokens = false;
+  CHECK_THAT(check(profile, windowed_loop, thorough), Passes());
+
+  SECTION("another tie-break") { profile.tie_break = TieBreak::FirstStart; }
+  SECTION("exact holdback") { profile.holdback = Holdback::Exact; }
+  SECTION("trimmed tokens") { profile.trims_tokens = true; }
+  CHECK_THAT(check(profile, windowed_loop), !Passes());
+}
+
+TEST_CASE("a loop that reads logits and compacts its batch passes, if it says so") {
+  Profile profile(Feature::Eos | Feature::MaxTokens | Feature::MinTokens | Feature::RulesPerRow);
+  profile.layout = Layout::Compact;
+  profile.masks_early_eos = true;
+  CHECK_THAT(check(profile, compacting_loop, thorough), Passes());
+  profile.layout = Layout::Padded;
+  CHECK_THAT(check(profile, compacting_loop), Finds(Fault::EndedRowFed));
+}

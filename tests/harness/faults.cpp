@@ -1,0 +1,103 @@
+#include <common/command_line.hpp>
+
+#include "batch_loop.hpp"
+#include "text_loop.hpp"
+#include "token_loop.hpp"
+
+using namespace loops;
+
+namespace {
+
+struct Family {
+  const Profile& profile;
+  void (*run)(Trial&, Bug);
+};
+
+struct FaultyLoop {
+  const char* name;
+  Family family;
+  Bug bug;
+  Fault rule;
+};
+
+std::vector<FaultyLoop> faulty_loops() {
+  const Family ids{token_profile, token_loop};
+  const Family text{text_profile, text_loop};
+  const Family batch{batch_profile, batch_loop};
+  return {
+      {"reset on mismatch", ids, Bug::ResetOnMismatch, Fault::MissedStopTokens},
+      {"held tokens dropped at another stop", ids, Bug::HeldDroppedAtAnotherStop,
+       Fault::LostBeforeStop},
+      {"EOS emitted", ids, Bug::EosEmitted, Fault::EosLeaked},
+      {"EOS counted", ids, Bug::EosCounted, Fault::WrongCount},
+      {"Length beats EOS", ids, Bug::LengthBeatsEos, Fault::WrongReason},
+      {"last allowed token not streamed", ids, Bug::LastTokenNotStreamed, Fault::LastTokenLost},
+      {"a false callback loses its token", ids, Bug::FalseLosesToken, Fault::LostOnCancel},
+      {"a false callback is ignored", ids, Bug::FalseIgnored, Fault::MissedCancel},
+      {"one forward pass too many", ids, Bug::OnePassTooMany, Fault::ExtraCall},
+      {"logprobs out of line", ids, Bug::LogprobsNotHeld, Fault::LogprobsOutOfLine},
+      {"speculative step overrun", ids, Bug::StepOverrun, Fault::StepOverrun},
+      {"min_tokens one short", ids, Bug::ArmedOneEarly, Fault::EndedBeforeMinimum},
+      {"min_tokens one over", ids, Bug::ArmedOneLate, Fault::MissedEos},
+      {"only the first EOS id", ids, Bug::OnlyFirstEos, Fault::MissedEos},
+      {"one token past the cap", ids, Bug::CapOneLate, Fault::MissedCap},
+      {"stale input", ids, Bug::FedFirstToken, Fault::WrongInput},
+      {"held text lost at the cap", text, Bug::HeldLostAtCap, Fault::LostAtCap},
+      {"held text lost at EOS", text, Bug::HeldLostAtEos, Fault::LostAtEos},
+      {"a stop's prefix leaked", text, Bug::PrefixLeaked, Fault::StopLeaked},
+      {"a stop missed inside a token", text, Bug::MissedInsideToken, Fault::MissedStopString},
+      {"a stop missed across tokens", text, Bug::MissedAcrossTokens, Fault::MissedStopString},
+      {"text before a stop lost", text, Bug::TextBeforeStopLost, Fault::LostBeforeStop},
+      {"a split character", text, Bug::CharacterSplit, Fault::SplitCharacter},
+      {"junk tokens for a finished row", batch, Bug::JunkTokens, Fault::JunkAfterEnd},
+      {"junk logprobs for a finished row", batch, Bug::JunkLogprobs, Fault::JunkLogprobs},
+      {"junk input for a finished row", batch, Bug::JunkInput, Fault::EndedRowFed},
+      {"the first EOS ends the batch", batch, Bug::EndsWithFirstRow, Fault::DependsOnNeighbours},
+      {"waits for EOS in all rows at once", batch, Bug::WaitsForAllAtOnce, Fault::NeverEnded},
+  };
+}
+
+constexpr std::size_t most_tokens = 6;
+
+/// The most tokens in any shrunk scenario, or nothing if some seed's report is wrong. The rule
+/// must be the first that the report lists.
+std::optional<std::size_t> catch_under_every_seed(const FaultyLoop& loop, std::size_t seeds,
+                                                  bool verbose) {
+  std::size_t longest = 0;
+  for (std::size_t seed = 1; seed <= seeds; ++seed) {
+    CheckOptions options;
+    options.seed = seed;
+    const Report report = check(
+        loop.family.profile, [&](Trial& trial) { loop.family.run(trial, loop.bug); }, options);
+    for (const Failure& failure : report.failures)
+      longest = std::max(longest, testing::detail::size_of(failure.scenario).first);
+    const bool caught =
+        !report.failures.empty() && report.failures[0].fault == loop.rule && longest <= most_tokens;
+    if (!caught || (verbose && seed == 1)) fmt::print("{}\n", report);
+    if (!caught) return std::nullopt;
+  }
+  return longest;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  CLI::App app("Runs the harness on loops that each have one fault.", "faults");
+  std::size_t seeds = 100;
+  bool verbose = false;
+  app.add_option("--seeds", seeds, "How many to try")->check(at_least(1))->capture_default_str();
+  app.add_flag("--reports", verbose, "Print each loop's report");
+  return run_main(app, argc, argv, [&] {
+    const std::vector<FaultyLoop> all = faulty_loops();
+    std::size_t caught = 0;
+    for (const FaultyLoop& loop : all) {
+      const auto tokens = catch_under_every_seed(loop, seeds, verbose);
+      fmt::print(
+          "{:<36} {}\n", loop.name,
+          tokens ? fmt::format("tokens: {}  {}", *tokens, broken_rule(loop.rule)) : "MISSED");
+      if (tokens) ++caught;
+    }
+    fmt::print("{} of {} faulty loops caught\n", caught, all.size());
+    return caught == all.size() ? 0 : 1;
+  });
+}

@@ -1,0 +1,105 @@
+#include <array>
+#include <tokenstop/tokenstop.hpp>
+
+#include "../support/catch.hpp"
+#include "../support/stress.hpp"
+#include "counting_allocator.hpp"
+
+using namespace tokenstop;
+
+namespace {
+
+constexpr std::array<std::string_view, 7> busy_pieces = {
+    "Hi", "\nUs", "", "e", "\xE2\x82", "\xAC", "\xFF is not UTF-8 at all"};
+
+Rules<> busy_rules(bool with_all) {
+  Rules rules;
+  rules.eos = {99};
+  rules.stop_strings = {"\nUser:"};
+  rules.stop_tokens = {{1, 2, 9}};
+  if (with_all) {
+    rules.reasoning = Reasoning{"Hi", "at"};
+    rules.repetition = Repetition{1, 6, 3};
+  }
+  return rules;
+}
+
+}  // namespace
+
+TEST_CASE("a warm Stream allocates nothing, for a token or for a reset") {
+  const Rules rules = busy_rules(GENERATE(false, true));
+  Stream<std::int32_t, float> stream(rules);
+  const auto decode = [&](std::size_t tokens) {
+    for (std::size_t k = 0; k < tokens; ++k)
+      stream.push(static_cast<int>(k % 7), busy_pieces[k % 7], 0.5F);
+  };
+  CHECK(allocations_in([&] { decode(100); }) > 0);
+  CHECK(allocations_in([&] {
+          stream.reset(rules);
+          decode(100000);
+        }) == 0);
+  CHECK(stream.sampled() == 100000);
+}
+
+TEST_CASE("a caller with ids alone allocates nothing for text") {
+  Stream stream{Rules{}};
+  CHECK(allocations_in([&] {
+          for (int id = 0; id < 1000; ++id) stream.push(id);
+        }) == 0);
+}
+
+TEST_CASE("a warm loop allocates only when a result doubles in size") {
+  BatchDecodeLoop<std::int32_t, float> loop(
+      [](auto& batch) {
+        for (auto& row : batch)
+          row.emit(static_cast<int>(row.position() % 7), busy_pieces[row.position() % 7], 0.5F);
+      },
+      {GENERATE(Layout::Padded, Layout::Compact)});
+  constexpr std::size_t rows = 8;
+  for (std::size_t row = 0; row < rows; ++row) loop.add(busy_rules(row % 2 == 0));
+  const auto allocations_in_steps = [&](int steps) {
+    return allocations_in([&] {
+      for (int step = 0; step < steps; ++step) loop.step([](const auto&) { return true; });
+    });
+  };
+  allocations_in_steps(10000);
+  // Each row's text, tokens and logprobs grow to twice their length, and nothing else allocates.
+  CHECK(allocations_in_steps(10000) <= 3 * rows);
+  CHECK(loop.unfinished() == rows);
+}
+
+TEST_CASE("memory is flat over a million requests") {
+  const bool reach_the_model = GENERATE(true, false);
+  BatchDecodeLoop loop(
+      [](auto& batch) {
+        for (auto& row : batch) row.emit(5, "text");
+      },
+      {GENERATE(Layout::Padded, Layout::Compact), 8});
+  Rules rules = busy_rules(false);
+  std::size_t added = 0;
+  const auto serve = [&](std::size_t requests) {
+    for (const std::size_t last = added + requests; added < last || loop.unfinished() != 0;) {
+      for (; added < last && loop.unfinished() < 12; ++added) {
+        rules.max_tokens = reach_the_model ? added % 3 : 0;
+        loop.add(rules);
+      }
+      loop.step([&](const auto& delta) { loop.take(delta.id); });
+    }
+  };
+  const std::size_t before = heap().bytes;
+  const std::size_t early_peak = peak_bytes_in([&] { serve(1000); });
+  serve(1000000);
+  CHECK(heap().peak - before <= early_peak + early_peak / 4);
+  CHECK(added == 1001000);
+}
+
+TEST_CASE("ten times the input takes about ten times the memory") {
+  for (const stress::Case& each : stress::cases) {
+    INFO(each.name);
+    const auto peak = [&](std::size_t size) {
+      return peak_bytes_in([&] { CHECK(each.run(size) == size); });
+    };
+    // Buffers double, so the peak may be up to twice the proportion.
+    CHECK(peak(10 * stress::usual_size) <= 20 * peak(stress::usual_size));
+  }
+}

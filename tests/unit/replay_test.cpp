@@ -1,0 +1,121 @@
+#include <nlohmann/json.hpp>
+#include <replay/replay.hpp>
+
+#include <sstream>
+
+#include "../support/catch.hpp"
+#include "../support/encodings.hpp"
+
+namespace {
+
+struct Replayed {
+  explicit Replayed(const std::string& file) {
+    std::istringstream in(file);
+    std::ostringstream out;
+    std::ostringstream err;
+    passed = replay::run(in, out, err);
+    output = out.str();
+    complaints = err.str();
+  }
+  bool passed;
+  std::string output;
+  std::string complaints;
+};
+
+}  // namespace
+
+TEST_CASE("a replayed row gives exactly the documented keys") {
+  const Replayed run(
+      R"({"name": "hi", "version": 1, "rules": {"eos": [2], "stop_strings": ["\nUser:"]}, )"
+      R"("tokens": [10, 9223372036854775807, 2], "pieces": ["Hi.\n", [226, 130, 172], ""]})");
+  CHECK(run.passed);
+  CHECK(nlohmann::json::parse(run.output) == nlohmann::json::parse(R"(
+    {"name": "hi", "text": "Hi.\n\u20ac", "tokens": [10, 9223372036854775807], "reason": "eos", "stop": [2], "sampled": 3,
+     "deltas": [{"text": "Hi.", "tokens": [10]}, {"text": "\n\u20ac", "tokens": [9223372036854775807]}, {"text": "", "tokens": []}]})"));
+}
+
+TEST_CASE("a replayed batch cancels a row that runs out, before the next call") {
+  const Replayed run(
+      R"({"pad": 9, "rows": [{"tokens": []}, {"tokens": [5]}, {"tokens": [6, 7]}]})");
+  const auto output = nlohmann::json::parse(run.output);
+  CHECK(output["fed"].dump() == "[[9,null,null],[9,9,6]]");
+  CHECK(output["rows"][1].dump() ==
+        R"({"reason":"cancelled","sampled":1,"stop":null,"text":"","tokens":[5]})");
+}
+
+TEST_CASE("a broken line names its place and cause, and the others still run") {
+  const auto [line, cause] = GENERATE(table<std::string, std::string>({
+      {R"({"tokens": [1)", "at column 14"},
+      {R"([])", "the line is []"},
+      {R"({})", "tokens is missing"},
+      {R"({"tokens": [], "version": 2, "new": 1})", "version is 2"},
+      {R"({"tokens": [], "token": 1})", "unknown key"},
+      {R"({"tokens": [], "rules": {"raw_bytes": true}})", "rules.raw_bytes"},
+      {R"({"tokens": [], "rules": {"stop_strings": ["a", ""]}})",
+       "rules.stop_strings: StopSet: the stop at index 1"},
+      {R"({"tokens": [], "rules": {"max_tokens": -1}})", "rules.max_tokens is -1"},
+      {R"({"tokens": [], "rules": {"include_eos": 1}})", "rules.include_eos is 1"},
+      {R"({"tokens": [], "rules": {"reasoning": {"open": "a"}}})",
+       "rules.reasoning.close is missing"},
+      {R"({"tokens": [], "rules": {"repetition": {"max_period": 1, "count": 1}}})",
+       "repetition.count is 1"},
+      {R"({"tokens": [], "rules": {}, "request": {}})", "beside request"},
+      {R"({"tokens": [], "config": {}})", "no EOS id"},
+      {R"({"tokens": [], "expect": 1})", "expect is 1"},
+      {R"({"tokens": [1.5]})", "tokens[0] is 1.5"},
+      {R"({"tokens": [9223372036854775808]})", "tokens[0]"},
+      {R"({"tokens": [1], "pieces": []})", "pieces is []"},
+      {R"({"tokens": [1], "pieces": [[256]]})", "pieces[0][0] is 256"},
+      {R"({"tokens": [1], "steps": [0, 1]})", "steps[0] is 0"},
+      {R"({"tokens": [1], "steps": [2]})", "must sum"},
+      {R"({"rows": [{"tokens": [1], "steps": [1]}]})", "rows[0].steps"},
+      {R"({"rows": [], "layout": "dense"})", "layout is"},
+  }));
+  const Replayed run("\n" + line + "\n" + R"({"tokens": [4]})");
+  CHECK_FALSE(run.passed);
+  CHECK_THAT(run.complaints, mentions("line 2: ") && mentions(cause));
+  CHECK_THAT(run.output, mentions(R"("error":"line 2: )") && mentions(R"("tokens":[4])"));
+}
+
+TEST_CASE("expect compares an object on its keys and a list in full") {
+  const auto complaints = [](const std::string& expect) {
+    const Replayed run(R"({"tokens": [1, 2], "expect": )" + expect + "}");
+    CHECK(run.passed == run.complaints.empty());
+    return run.complaints;
+  };
+  CHECK(complaints(R"({"stop": null, "deltas": [{}, {"tokens": [2]}, {}]})").empty());
+  CHECK(complaints(R"({"tokens": [1]})") == "line 1: tokens: expected [1], got [1,2]\n");
+  CHECK_THAT(complaints(R"({"deltas": [{}, {"text": "x"}, {}], "sampled": 3})"),
+             mentions("deltas[1].text") && mentions("sampled"));
+  CHECK_THAT(complaints(R"({"error": "tokens"})"), mentions("there is none"));
+  CHECK(Replayed(R"({"expect": {"error": "tokens"}})").passed);
+  CHECK_FALSE(Replayed(R"({"expect": {"error": "pieces"}})").passed);
+}
+
+TEST_CASE("a replay file is read however it was saved") {
+  // U+0A0A and U+0D00 hold the bytes of LF and CR.
+  const std::string line =
+      "{\"tokens\": [1], \"pieces\": [\"\xE0\xA8\x8A\xE0\xB4\x80\"], \"config\": "
+      "{\"eos_token_id\": 2, \"a\": NaN}}";
+  const std::u16string wide =
+      u"{\"tokens\": [1], \"pieces\": [\"\u0A0A\u0D00\"], \"config\": {\"eos_token_id\": 2}}";
+  const Replayed clean(line + "\n" + line + "\n");
+  REQUIRE(clean.passed);
+  const std::u16string lines = wide + u"\r\n\r\n" + wide + u"\r\n";
+  const std::vector<std::string> files = {line + "\r\n \t\r\n" + line,
+                                          line + "\r" + line,
+                                          "\xEF\xBB\xBF\n" + line + "\n\xEF\xBB\xBF" + line,
+                                          utf16(u"\uFEFF\r\n" + lines),
+                                          utf16(u"\uFEFF" + lines, true),
+                                          utf16(lines),
+                                          utf16(lines, true)};
+  for (const std::string& file : files) CHECK(Replayed(file).output == clean.output);
+  CHECK_THAT(Replayed("\r\n\r\n?").complaints, mentions("line 3"));
+}
+
+TEST_CASE("replay prints no control character from a model") {
+  const Replayed run(
+      R"({"name": "\u009b", "tokens": [1], "pieces": ["\u001b\u007f\u009b"], "expect": {"text": "", "\u001b": 1}})");
+  CHECK_THAT(run.output, mentions(R"("text":"\u001b\u007f\u009b")"));
+  CHECK((run.output + run.complaints).find_first_of("\x1B\x7F\x9B") == std::string::npos);
+}
