@@ -41,23 +41,12 @@ tokenstop::Rules<llama_token> rules_for(const Arguments& args, const Vocabulary&
   return rules;
 }
 
-llama_model_ptr load(const std::string& path) {
-  const auto log_errors = [](ggml_log_level level, const char* text, void* /*unused*/) {
-    if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
-  };
-  llama_log_set(log_errors, nullptr);
-  ggml_backend_load_all();
-  llama_model_ptr model(llama_model_load_from_file(path.c_str(), llama_model_default_params()));
-  if (!model) throw std::runtime_error("llama.cpp could not load " + path);
-  return model;
-}
-
 int generate(const Arguments& args) {
   std::ofstream saved;
   if (!args.save.empty()) saved.open(args.save);
   if (!saved) throw CLI::ValidationError(args.save, "cannot be written");
 
-  const llama_model_ptr weights = load(args.model);
+  const llama_model_ptr weights = load_quietly(args.model);
   const Vocabulary vocabulary(*weights);
   const tokenstop::Rules<llama_token> rules = rules_for(args, vocabulary);
   std::vector<std::vector<llama_token>> prompts;

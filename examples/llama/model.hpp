@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdio>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -13,6 +14,17 @@
 #include <vector>
 
 #include "vocabulary.hpp"
+
+inline llama_model_ptr load_quietly(const std::string& path) {
+  const auto log_errors = [](ggml_log_level level, const char* text, void* /*unused*/) {
+    if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
+  };
+  llama_log_set(log_errors, nullptr);
+  ggml_backend_load_all();
+  llama_model_ptr model(llama_model_load_from_file(path.c_str(), llama_model_default_params()));
+  if (!model) throw std::runtime_error("llama.cpp could not load " + path);
+  return model;
+}
 
 /// llama.cpp as a model for BatchDecodeLoop: greedy, with logprobs as payloads. It holds no stop
 /// logic. A row's slot is its sequence id, and a long prompt is read over several steps.

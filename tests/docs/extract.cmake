@@ -1,0 +1,32 @@
+# usage: cmake -DPAGE=page.md -DOUTPUT=page.cpp -P extract.cmake
+# Turns a page's C++ blocks into one program. Each block's includes go to the top, and the rest
+# becomes a function, which main calls. A block that is a whole program has its own main renamed.
+
+file(READ ${PAGE} text)
+set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/prelude.hpp\"\n")
+set(functions "")
+set(calls "")
+set(number 0)
+while(TRUE)
+  string(FIND "${text}" "```cpp\n" start)
+  if(start EQUAL -1)
+    break()
+  endif()
+  math(EXPR start "${start} + 7")
+  string(SUBSTRING "${text}" ${start} -1 text)
+  string(FIND "${text}" "```" length)
+  string(SUBSTRING "${text}" 0 ${length} block)
+
+  string(REGEX MATCHALL "#include [^\n]*\n" own_includes "${block}")
+  string(APPEND includes ${own_includes})
+  string(REGEX REPLACE "#include [^\n]*\n" "" block "${block}")
+  math(EXPR number "${number} + 1")
+  if(block MATCHES "int main\\(\\)")
+    string(REPLACE "int main()" "void block_${number}()" block "${block}")
+    string(APPEND functions "${block}\n")
+  else()
+    string(APPEND functions "void block_${number}() {\n${block}}\n\n")
+  endif()
+  string(APPEND calls "  block_${number}();\n")
+endwhile()
+file(WRITE ${OUTPUT} "${includes}\n${functions}int main() {\n${calls}}\n")

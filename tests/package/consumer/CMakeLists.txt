@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+
+if(FROM STREQUAL "archive")
+  find_package(tokenstop ${VERSION} REQUIRED COMPONENTS ${COMPONENTS})
+elseif(FROM STREQUAL "subdirectory")
+  add_subdirectory(${SOURCE} tokenstop)
+else()
+  include(FetchContent)
+  FetchContent_Declare(tokenstop GIT_REPOSITORY file://${SOURCE} GIT_TAG release)
+  FetchContent_MakeAvailable(tokenstop)
+endif()
+
+add_executable(core core.cpp)
+target_link_libraries(core PRIVATE tokenstop::tokenstop)
+if(PARTS)
+  add_subdirectory(parts)
+endif()

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <tokenstop/tokenstop.hpp>
+
+/// Uses each layer of the core, and says whether it gave the right answer.
+template <class Token>
+bool core_works() {
+  tokenstop::Rules<Token> rules;
+  rules.eos = {2};
+  rules.stop_strings = {"\xC3\xA9", "ab"};
+  rules.stop_tokens = {{7, 8}};
+  rules.reasoning = tokenstop::Reasoning{"<", ">"};
+  rules.repetition = tokenstop::Repetition{1, 2, 9};
+
+  tokenstop::BatchDecodeLoop<Token, float> loop(
+      [](auto& batch) {
+        for (auto& row : batch) row.emit(7, row.position() == 0 ? "<ab>x\xC3" : "\xA9", 0.5F);
+      },
+      {tokenstop::Layout::Padded, 2});
+  loop.add(rules);
+  loop.cancel(loop.add(rules));
+  tokenstop::StopMatcher<Token> matcher(rules.stop_tokens);
+  matcher.push_unarmed(7);
+  return loop.run()[0].text == "<ab>x" && matcher.push(8).matched();
+}

@@ -1,0 +1,51 @@
+#include <cstdio>
+#include <tokenstop/format.hpp>
+#include <tokenstop/json.hpp>
+#include <tokenstop/testing/harness.hpp>
+
+#include "../support/differential.hpp"
+#include "core.hpp"
+
+bool works_in_a_second_unit();
+
+namespace {
+
+/// FNV-1a over a seed's scenarios.
+std::uint64_t fingerprint() {
+  const auto profile = differential::everything();
+  tokenstop::testing::ScenarioGenerator generator(profile, 1);
+  std::uint64_t hash = 0xCBF29CE484222325U;
+  for (int count = 0; count < 500; ++count) {
+    for (const char byte :
+         tokenstop::testing::detail::replay_line(generator.next().rows, profile)) {
+      hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3U;
+    }
+  }
+  return hash;
+}
+
+}  // namespace
+
+int main(int argc, char** /*argv*/) {
+  if (argc > 1) return tokenstop::StopSet<char>{""}.empty() ? 0 : 1;
+
+  int failures = 0;
+  const auto expect = [&](bool holds, const std::string& what) {
+    if (!holds) std::printf("failed: %s\n", what.c_str());
+    failures += holds ? 0 : 1;
+  };
+  expect(core_works<std::int32_t>() && core_works<std::uint64_t>(), "the core");
+  expect(works_in_a_second_unit(), "a second unit");
+  expect(tokenstop::rules_from_request(R"({"max_tokens": "64"})").value().max_tokens == 64U,
+         "a request");
+  expect(!tokenstop::rules_from_request(R"({"stop": [)") &&
+             !tokenstop::rules_from_request(R"({"stop": 1})"),
+         "bad requests");
+  expect(!tokenstop::eos_from_checkpoint("no such folder"), "a bad checkpoint");
+  const auto profile = differential::everything();
+  const auto report = check(profile, differential::loop_adapter(profile), {1, 300});
+  expect(report.passed(), fmt::format("{}", report));
+  // g++ with libstdc++ and clang++ with libc++ must both arrive at this figure.
+  expect(fingerprint() == 0U, fmt::format("the scenarios of seed 1 hash to {:#X}", fingerprint()));
+  return failures;
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# clang counts the branches written in the source. gcov would add one for each call that may throw.
+set -euo pipefail
+# shellcheck source=tests/scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+dir=$root/.build/coverage
+set_up_tests
+need_clang_runtime
+need_program llvm-cov llvm
+need_program python3
+configure coverage -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_SCENARIOS=2000 \
+  "-DCMAKE_CXX_FLAGS=-fprofile-instr-generate -fcoverage-mapping"
+build coverage quick
+rm -rf "$dir/profiles"
+LLVM_PROFILE_FILE=$dir/profiles/%p.profraw run_ctest coverage -L quick
+
+llvm-profdata merge "$dir"/profiles/*.profraw -o "$dir/merged.profdata"
+for program in unit readers property harness_test replay; do
+  llvm-cov export -format=lcov "-instr-profile=$dir/merged.profdata" "$dir/bin/$program" "$root/include"
+done >"$dir/lcov.info"
+python3 "$root/tests/scripts/branch_coverage.py" "$dir/lcov.info"
