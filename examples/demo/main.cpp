@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -43,7 +44,8 @@ Demo load(const Arguments& args) {
 std::string ending_of(const tokenstop::RowDelta<replay::Token>& delta) {
   std::string ending(name(*delta.reason));
   if (!delta.stop_string.empty()) ending += fmt::format(" \"{}\"", delta.stop_string);
-  if (!delta.stop_tokens.empty()) ending += ' ' + tokenstop::detail::bracketed(delta.stop_tokens);
+  if (!delta.stop_tokens.empty())
+    ending += fmt::format(" [{}]", fmt::join(delta.stop_tokens, ", "));
   return ending;
 }
 
@@ -85,7 +87,7 @@ int show(const Arguments& args) {
   fmt::print("row  reason       sampled  emitted  text\n");
   for (const auto& result : loop.run()) {
     fmt::print("{:<3}  {:<11}  {:>7}  {:>7}  {}\n", result.id, *result.reason, result.sampled,
-               result.emitted(), tokenstop::detail::quote(result.text));
+               result.emitted(), tokenstop::quote(result.text));
   }
   return 0;
 }

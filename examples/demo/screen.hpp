@@ -49,6 +49,7 @@ class Screen {
   static constexpr std::string_view bold = "1";
   static constexpr std::string_view dim = "2;4";  // underlined too, so that a held space shows
   static constexpr std::string_view cyan = "36";
+  static constexpr std::string_view newline = "\u21B5";
 
   struct Styled {
     std::string text;
@@ -56,23 +57,43 @@ class Screen {
   };
   using Lines = std::vector<std::string>;
 
-  /// The last `most` lines, each `width` characters wide.
-  static Lines wrap(const std::vector<Styled>& parts, std::size_t width, std::size_t most) {
-    Lines lines(1);
-    std::size_t used = 0;
+  /// One character each, with a newline as a sign of its own.
+  static std::vector<Styled> cells_of(const std::vector<Styled>& parts) {
+    std::vector<Styled> cells;
     for (const auto& [text, style] : parts) {
-      const std::string code = fmt::format("\x1b[0;{}m", style);
-      lines.back() += code;
-      for (const char byte : tokenstop::detail::escape(text)) {
-        const bool begins_a_character = static_cast<unsigned char>(byte) / 64 != 2;
-        if (begins_a_character && used++ == width) {
-          lines.push_back(code);
-          used = 1;
+      for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
+        end = text.find('\n', start);
+        for (const char byte : tokenstop::escape(text.substr(start, end - start))) {
+          if (static_cast<unsigned char>(byte) / 64 != 2) cells.push_back({"", style});
+          cells.back().text += byte;
         }
-        lines.back() += byte;
+        if (end != std::string::npos) cells.push_back({std::string(newline), style});
       }
     }
-    lines.back() += "\x1b[0m" + std::string(width - used, ' ');
+    return cells;
+  }
+
+  /// The last `most` lines, each `width` characters wide.
+  static Lines wrap(const std::vector<Styled>& parts, std::size_t width, std::size_t most) {
+    const std::vector<Styled> cells = cells_of(parts);
+    Lines lines;
+    for (std::size_t start = 0, end = 0; start < cells.size(); start = end) {
+      std::size_t after_space = 0;
+      while (end < cells.size() && end - start < width &&
+             (end == start || cells[end - 1].text != newline)) {
+        if (cells[end++].text == " ") after_space = end;
+      }
+      if (end < cells.size() && cells[end - 1].text != newline && after_space != 0)
+        end = after_space;
+
+      std::string& line = lines.emplace_back();
+      for (std::size_t at = start; at < end; ++at) {
+        if (at == start || cells[at].style != cells[at - 1].style)
+          line += fmt::format("\x1b[0;{}m", cells[at].style);
+        line += cells[at].text;
+      }
+      line += "\x1b[0m" + std::string(width - (end - start), ' ');
+    }
     lines.erase(lines.begin(),
                 lines.end() - static_cast<std::ptrdiff_t>(std::min(most, lines.size())));
     return lines;
@@ -84,7 +105,7 @@ class Screen {
     std::string text;
     for (std::size_t line = 0; line < height; ++line) {
       for (const Lines& block : blocks)
-        text += (line < block.size() ? block[line] : std::string(width, ' ')) + "\x1b[0m  ";
+        text += (line < block.size() ? block[line] : std::string(width, ' ')) + "  ";
       text += '\n';
     }
     return text;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ostream>
+#include <tokenstop/format.hpp>
 #include <tokenstop/json.hpp>
 
 #include "line_reader.hpp"
@@ -34,7 +35,7 @@ void compare(const std::string& place, const nlohmann::json& expected, const Out
              std::vector<std::string>& differences) {
   if (expected.is_object() && actual.is_object()) {
     for (const auto& [key, value] : expected.items()) {
-      const std::string inner = place + (place.empty() ? "" : ".") + tokenstop::detail::escape(key);
+      const std::string inner = place + (place.empty() ? "" : ".") + tokenstop::escape(key);
       if (actual.contains(key)) {
         compare(inner, value, actual[key], differences);
       } else {

@@ -201,7 +201,11 @@ class BatchDecodeLoop {
       // The callback may take the result, and its delta's views must outlive that.
       const RowPointer ended = row.frozen() ? retire(row) : nullptr;
       RowDelta<Token, Payload> delta = row.news();
-      if constexpr (std::is_void_v<decltype(on_delta(delta))>) {
+      using Reply = std::decay_t<decltype(on_delta(delta))>;
+      static_assert(
+          std::is_void_v<Reply> || std::is_same_v<Reply, bool>,
+          "the callback returns void or bool: a count that came to 0 would cancel its row");
+      if constexpr (std::is_void_v<Reply>) {
         on_delta(delta);
       } else if (!on_delta(delta)) {
         cancel(row.id_);

@@ -24,7 +24,7 @@ inline constexpr bool has_payload = !std::is_same_v<Payload, NoPayload>;
 
 }  // namespace detail
 
-/// What one call releases. Its views die with the next call that changes the stream.
+/// What one call releases. Its views die with the next call that changes or moves the stream.
 template <class Token = std::int32_t, class Payload = NoPayload>
 struct Delta {
   std::string_view text;  ///< valid UTF-8, unless the rules ask for `raw_bytes`
@@ -54,11 +54,20 @@ struct Result {
   /// The figure for `completion_tokens`.
   std::size_t emitted() const noexcept { return tokens.size(); }
 
-  /// Moves the delta's payloads in, and copies the rest.
+  /// The first copies the delta's payloads, and the second moves them.
   void append(const Delta<Token, Payload>& delta) {
+    for (const Payload& payload : delta.payloads) payloads.push_back(payload);
+    append_all_but_payloads(delta);
+  }
+  void append(Delta<Token, Payload>&& delta) {
+    for (Payload& payload : delta.payloads) payloads.push_back(std::move(payload));
+    append_all_but_payloads(delta);
+  }
+
+ private:
+  void append_all_but_payloads(const Delta<Token, Payload>& delta) {
     text += delta.text;
     tokens.insert(tokens.end(), delta.tokens.begin(), delta.tokens.end());
-    for (Payload& payload : delta.payloads) payloads.push_back(std::move(payload));
     sampled = delta.sampled;
     if (!delta.reason) return;
     reason = delta.reason;

@@ -14,6 +14,16 @@
 #include "reason.hpp"
 #include "row_delta.hpp"
 
+namespace tokenstop {
+
+/// Text that is safe to print: control characters and broken UTF-8 are spelled with a backslash.
+inline std::string escape(std::string_view text) { return detail::escape(text); }
+
+/// The same, as a string literal.
+inline std::string quote(std::string_view text) { return detail::quote(text); }
+
+}  // namespace tokenstop
+
 namespace tokenstop::detail {
 
 template <class Numbers>

@@ -27,7 +27,7 @@ inline Expected<nlohmann::json> parse_json(std::string_view text, const Limits& 
 
 /// The server's defaults with a request body laid over them. `Json` is any nlohmann::basic_json.
 /// `limits` bound what the request itself brings. The error is fit to return as an HTTP 400.
-template <class Json, class Token = std::int32_t, class = typename Json::value_t>
+template <class Token = std::int32_t, class Json, class = typename Json::value_t>
 Expected<Rules<Token>> rules_from_request(const Json& body, const Rules<Token>& defaults = {},
                                           const Limits& limits = {}) {
   return detail::RequestReader<Token, Json>(body, defaults, limits).read();
@@ -38,8 +38,8 @@ template <class Token = std::int32_t>
 Expected<Rules<Token>> rules_from_request(std::string_view body, const Rules<Token>& defaults = {},
                                           const Limits& limits = {}) {
   const Limits bounds = detail::in_force(limits);
-  const auto parsed =
-      detail::parse("request", body, bounds, {detail::is_about_stopping, bounds.max_stops});
+  const auto parsed = detail::parse("request", body, bounds,
+                                    {detail::is_about_stopping, bounds.max_stops, "options"});
   if (!parsed) return parsed.error();
   return rules_from_request(parsed.value(), defaults, limits);
 }

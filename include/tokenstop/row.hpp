@@ -27,6 +27,7 @@ class Row {
   Row(const Row&) = delete;
   Row& operator=(const Row&) = delete;
 
+  /// `no_row` in a padded slot that was never used: test `frozen` before indexing by it.
   RowId id() const noexcept { return id_; }
   /// The engine's cache id: the same for all of the row's life, and below the capacity.
   std::size_t slot() const noexcept { return slot_.value_or(0); }
@@ -41,7 +42,7 @@ class Row {
 
   /// How many tokens the row has taken. The prompt is not counted.
   std::size_t position() const noexcept { return stream_.sampled(); }
-  std::optional<std::size_t> remaining() const noexcept { return stream_.remaining(); }
+  std::size_t remaining() const noexcept { return stream_.remaining(); }
   bool armed(std::size_t ahead = 0) const noexcept { return stream_.armed(ahead); }
   const Rules<Token>& rules() const noexcept { return stream_.rules(); }
 
@@ -76,14 +77,16 @@ class Row {
       input_ = sample.id;
       if (stream_.finished()) break;
     }
-    consumed_ = stream_.sampled() - before;
+
     if (answer_.ending) {
       end(*answer_.ending, std::move(answer_.message));
     } else if (answer_.samples.empty() && !answer_.deferred) {
       end(Reason::Error, "the model left row " + std::to_string(id_) + " unanswered");
     }
     answer_.clear();
-    return stream_.finished() || transcript_.has_news();
+    const bool has_news = stream_.finished() || transcript_.has_news();
+    consumed_ = has_news ? stream_.sampled() - before : 0;
+    return has_news;
   }
 
   TOKENSTOP_DETAIL_NOINLINE void end(Reason reason, std::string message) {
@@ -105,7 +108,7 @@ class Row {
     transcript_.tell_all(all);
     describe(all);
     RowResult<Token, Payload> result;
-    result.append(all);
+    result.append(std::move(all));
     result.id = id_;
     result.message = message_;
     return result;

@@ -30,10 +30,12 @@ namespace detail {
 
 inline std::string fault_in(const Reasoning& reasoning, const Limits& limits) {
   for (const std::string* marker : {&reasoning.open, &reasoning.close}) {
-    const std::string key = marker == &reasoning.open ? "reasoning.open" : "reasoning.close";
-    if (marker->empty()) return key + " is empty";
+    const auto key = [&] {
+      return std::string(marker == &reasoning.open ? "reasoning.open" : "reasoning.close");
+    };
+    if (marker->empty()) return key() + " is empty";
     if (marker->size() > limits.max_symbols) {
-      return key + " is past the limit of " + std::to_string(limits.max_symbols) + " symbols";
+      return key() + " is past the limit of " + std::to_string(limits.max_symbols) + " symbols";
     }
   }
   return {};
@@ -53,6 +55,18 @@ inline std::string fault_in(const Repetition& repetition, const Limits& limits) 
   return {};
 }
 
+template <class Symbol>
+std::string fault_in(const char* key, const StopSet<Symbol>& stops, const Limits& limits) {
+  const auto past = [&](std::size_t limit, const char* unit) {
+    return key + (" is past the limit of " + std::to_string(limit)) + unit;
+  };
+  if (stops.size() > limits.max_stops) return past(limits.max_stops, " stops");
+  if (limits.max_symbols == Limits().max_symbols) return {};  // building the set saw to that
+  std::size_t symbols = 0;
+  for (const auto stop : stops) symbols += stop.size();
+  return symbols > limits.max_symbols ? past(limits.max_symbols, " symbols") : "";
+}
+
 }  // namespace detail
 
 /// When a row ends and what its result keeps. Plain data; copies share the stops' tables.
@@ -69,12 +83,14 @@ struct Rules {
   std::optional<Reasoning> reasoning;
   std::optional<Repetition> repetition;
 
-  /// The error that starting a row with these rules would throw, if any.
+  /// The error that starting a row with these rules would throw, if any, or the lower limit
+  /// that they are past.
   [[nodiscard]] std::optional<Error> check(const Limits& limits = {}) const {
-    std::string fault;
-    if (reasoning) fault = detail::fault_in(*reasoning, detail::in_force(limits));
-    if (repetition && fault.empty())
-      fault = detail::fault_in(*repetition, detail::in_force(limits));
+    const Limits bounds = detail::in_force(limits);
+    std::string fault = detail::fault_in("stop_strings", stop_strings, bounds);
+    if (fault.empty()) fault = detail::fault_in("stop_tokens", stop_tokens, bounds);
+    if (fault.empty() && reasoning) fault = detail::fault_in(*reasoning, bounds);
+    if (fault.empty() && repetition) fault = detail::fault_in(*repetition, bounds);
     if (fault.empty()) return std::nullopt;
     return Error("Rules: " + fault);
   }

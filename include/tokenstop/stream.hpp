@@ -9,7 +9,7 @@
 
 #include "delta.hpp"
 #include "detail/compiler.hpp"
-#include "detail/holdback.hpp"
+#include "detail/held_output.hpp"
 #include "detail/id_set.hpp"
 #include "detail/reasoning_gate.hpp"
 #include "detail/repetition_detector.hpp"
@@ -57,8 +57,10 @@ class Stream {
   /// Ends the row as Cancelled, Error or Length, and releases what was held.
   /// A row that has ended keeps its own reason.
   Delta<Token, Payload> finish(Reason reason) {
-    detail::require_callers_reason("Stream::finish", reason);
-    if (!reason_) end(reason);
+    if (!reason_) {
+      detail::require_callers_reason("Stream::finish", reason);
+      end(reason);
+    }
     return release();
   }
 
@@ -99,11 +101,10 @@ class Stream {
   /// Tokens released so far.
   std::size_t emitted() const noexcept { return sampled_ - held_.withheld(); }
 
-  /// How many more tokens the row can take; nothing if it is live and has no cap.
-  std::optional<std::size_t> remaining() const noexcept {
+  /// How many more tokens the row can take: SIZE_MAX with no cap, and 0 once it has ended.
+  std::size_t remaining() const noexcept {
     if (reason_) return 0;
-    if (!rules_.max_tokens) return std::nullopt;
-    return *rules_.max_tokens - sampled_;
+    return rules_.max_tokens ? *rules_.max_tokens - sampled_ : SIZE_MAX;
   }
 
   /// Whether the next token, or the one `ahead` after it, is past `min_tokens`. Mask EOS if not.
@@ -112,7 +113,7 @@ class Stream {
   }
 
  private:
-  using Released = typename detail::Holdback<Token, Payload>::Released;
+  using Released = typename detail::HeldOutput<Token, Payload>::Released;
 
   TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> delta_of(
       const Released& released, std::optional<Reason> reason = {}, std::string_view string = {},
@@ -206,7 +207,7 @@ class Stream {
   Token eos_id_{};
   detail::IdSet<Token> eos_;
   Rules<Token> rules_;
-  detail::Holdback<Token, Payload> held_;
+  detail::HeldOutput<Token, Payload> held_;
   std::string_view stop_string_;     // these two point into the shared tables,
   Span<const Token> stop_sequence_;  // so they stay good in a copy
   detail::ReasoningGate gate_;

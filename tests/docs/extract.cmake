@@ -2,6 +2,7 @@
 # Turns a page's C++ blocks into one program. Each block's includes go to the top, and the rest
 # becomes a function, which main calls. A block that is a whole program has its own main renamed.
 
+cmake_minimum_required(VERSION 3.21)
 file(READ ${PAGE} text)
 set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/prelude.hpp\"\n")
 set(functions "")
@@ -29,4 +30,7 @@ while(TRUE)
   endif()
   string(APPEND calls "  block_${number}();\n")
 endwhile()
+if(number EQUAL 0)
+  message(FATAL_ERROR "No C++ block was found in ${PAGE}")
+endif()
 file(WRITE ${OUTPUT} "${includes}\n${functions}int main() {\n${calls}}\n")

@@ -75,7 +75,7 @@ void compacting_loop(Trial& trial) {
 
 TEST_CASE("Stream passes the harness") {
   Profile profile = differential::everything();
-  profile.features = ~(Feature::Batch | Feature::RulesPerRow);
+  profile.features = ~Feature::Batch;
   profile.raw_bytes = GENERATE(false, true);
   CHECK_THAT(check(profile, differential::stream_adapter, thorough), Passes());
 }
@@ -105,12 +105,12 @@ TEST_CASE("a loop with list order, a safe window and untrimmed tokens passes, if
   profile.stop = Inclusion::PerScript;
   profile.tie_break = TieBreak::ListOrder;
   profile.holdback = Holdback::Safe;
-  profile.trims_tokens = false;
+  profile.tokens = TokenList::AllSampled;
   CHECK_THAT(check(profile, windowed_loop, thorough), Passes());
 
   SECTION("another tie-break") { profile.tie_break = TieBreak::FirstStart; }
   SECTION("exact holdback") { profile.holdback = Holdback::Exact; }
-  SECTION("trimmed tokens") { profile.trims_tokens = true; }
+  SECTION("trimmed tokens") { profile.tokens = TokenList::Trimmed; }
   CHECK_THAT(check(profile, windowed_loop), !Passes());
 }
 
@@ -121,4 +121,26 @@ TEST_CASE("a loop that reads logits and compacts its batch passes, if it says so
   CHECK_THAT(check(profile, compacting_loop, thorough), Passes());
   profile.layout = Layout::Padded;
   CHECK_THAT(check(profile, compacting_loop), Finds(Fault::EndedRowFed));
+}
+
+TEST_CASE("a loop that lists a stop's tokens but not EOS passes, if it says so") {
+  Profile profile(Feature::Eos | Feature::StopStrings | Feature::MaxTokens);
+  profile.tie_break = TieBreak::ListOrder;
+  profile.holdback = Holdback::Safe;
+  profile.tokens = TokenList::AllButEos;
+  const auto adapter = [](Trial& trial) {
+    windowed_loop(trial);
+    Ids& ids = *trial.returned().tokens;
+    if (ids.back() == trial.script().eos[0]) ids.pop_back();
+  };
+  CHECK_THAT(check(profile, adapter), Passes());
+}
+
+TEST_CASE("a loop that makes rows wait passes, if it says so") {
+  Profile profile = differential::everything(Layout::Compact);
+  CHECK_THAT(check(profile, differential::loop_adapter(profile, 2), {1, 200}), !Passes());
+  profile.runs_rows_together = false;
+  const Report report = check(profile, differential::loop_adapter(profile, 2));
+  CHECK_THAT(report, Passes());
+  CHECK(report.skipped == std::vector<std::string_view>{"model inputs", "model calls"});
 }

@@ -107,6 +107,9 @@ TEST_CASE("each thing that a loop returns is judged") {
         [](Returned& row) { std::reverse(row.logprobs->begin(), row.logprobs->end()); });
   finds(Fault::WrongReason, [](Returned& row) { row.finish_reason = "stop"; });
   finds(Fault::WrongCount, [](Returned& row) { row.sampled = row.emitted; });
+  finds(Fault::NotReturned, [](Returned& row) {
+    if (row.reason == Reason::Length) row = {};
+  });
   finds(Fault::MissedRepetition, [](Returned& row) { *row.text += ScriptedModel::poison_piece; });
 }
 
@@ -125,6 +128,17 @@ TEST_CASE("a report shows what each call was fed, and every streamed chunk that 
   };
   CHECK_THAT(report_of(Bug::FalseLosesToken), mentions("Callbacks return false from step 1"));
   CHECK_THAT(report_of(Bug::StepOverrun), mentions("Steps offer [2] tokens"));
+}
+
+TEST_CASE("an adapter that reads one token of a speculative step is told so") {
+  const Report report = check(
+      Feature::MaxTokens | Feature::Speculation,
+      [](Trial& trial) {
+        for (auto left = *trial.script().max_tokens; left > 0; --left) trial.model().next();
+      },
+      brief_run);
+  CHECK(report.failures.size() == 1);
+  CHECK_THAT(to_string(report), mentions("call next_step"));
 }
 
 TEST_CASE("a loop that stops short is told from one that loses text") {

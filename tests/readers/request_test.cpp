@@ -57,6 +57,8 @@ TEST_CASE("a number may be spelled in any way") {
 }
 
 TEST_CASE("a request's flags") {
+  CHECK(rules_from_request<long>(
+      nlohmann::json::parse(R"({"stop_regex": [], "options": {"stop_regex": ""}})")));
   CHECK(laid_over(R"({"ignore_eos": true})").eos.empty());
   CHECK(laid_over(R"({"ignore_eos": false})").eos == Ids{2});
   CHECK(laid_over(R"({"include_stop_str_in_output": true, "no_stop_trim": false})").include_stop);
@@ -112,6 +114,7 @@ TEST_CASE("a bad request is refused with its key and value") {
       {R"({"repetition_detection": {"max_pattern_size": 4097, "min_count": 2}})", "limit of 4096"},
       {R"({"repetition_detection": {"min_pattern_size": 3, "max_pattern_size": 2}})",
        "min_pattern_size is 3"},
+      {R"({"repetition_detection": {"max_pattern_size": 2}})", "min_count is missing"},
       {R"([1])", "the body is [1]"},
       {R"({"prompt": [1,, "stop": "a"})", "request: parse error"},
   }));
@@ -167,5 +170,6 @@ TEST_CASE("a flood of values is refused under a key that is read, and passes und
   CHECK(error(R"({"prompt": )" + flood + "]}") == "no error");
   CHECK_THAT(error(R"({"stop": )" + flood + "]}"),
              mentions(R"("stop" is past the limit of 4 stops)"));
+  CHECK(error(R"({"options": {"other": )" + flood + R"(], "stop": "a"}})") == "no error");
   CHECK_THAT(error(flood + "]"), mentions("the text is past the limit"));
 }

@@ -19,7 +19,7 @@ using namespace tokenstop;
 using namespace tokenstop::testing;
 
 inline Profile everything(Layout layout = Layout::Padded) {
-  Profile profile;
+  Profile profile(Feature::All);
   profile.eos = profile.stop = Inclusion::PerScript;
   profile.layout = layout;
   return profile;
@@ -133,9 +133,10 @@ inline void stream_adapter(Trial& trial) {
   report_result(trial.returned(), result);
 }
 
-inline auto loop_adapter(const Profile& profile) {
-  return [profile](Trial& trial) {
-    BatchDecodeLoop<Token, float> loop(std::ref(trial.model()), {profile.layout, {}, profile.pad});
+inline auto loop_adapter(const Profile& profile, std::optional<std::size_t> capacity = {}) {
+  return [profile, capacity](Trial& trial) {
+    BatchDecodeLoop<Token, float> loop(std::ref(trial.model()),
+                                       {profile.layout, capacity, profile.pad});
     std::vector<decltype(delta_callback(trial, 0))> callbacks;
     for (std::size_t row = 0; row < trial.rows(); ++row) {
       loop.add(trial.script(row).rules());

@@ -162,7 +162,7 @@ TEST_CASE("a speculative step ends where the stop does, and the engine learns wh
   Lines seen;
   BatchDecodeLoop loop([&](auto& batch) {
     auto& row = batch[0];
-    seen.push_back(fmt::format("{} {} {} {} {}", row.position(), *row.remaining(), row.armed(),
+    seen.push_back(fmt::format("{} {} {} {} {}", row.position(), row.remaining(), row.armed(),
                                row.armed(2), row.input().value_or(0)));
     for (const int id : row.position() == 0 ? Ids{1, 1} : Ids{3, 2, 4, 5}) row.emit(id);
   });
@@ -174,6 +174,20 @@ TEST_CASE("a speculative step ends where the stop does, and the engine learns wh
     seen.push_back(fmt::format("took {} of {}", delta.consumed, delta.sampled));
   });
   CHECK(seen == Lines{"0 10 false true 0", "2 8 true true 1", "took 2 of 4"});
+}
+
+TEST_CASE("a step that calls no model has consumed nothing") {
+  Loop loop{CountingModel()};
+  Rules rules;
+  rules.stop_tokens = {{10, 99}};
+  loop.add(rules);
+  loop.step();
+  loop.cancel(0);
+  Lines counts;
+  loop.step([&](const auto& delta) {
+    counts.push_back(fmt::format("{} of {}", delta.consumed, delta.sampled));
+  });
+  CHECK(counts == Lines{"0 of 1"});
 }
 
 TEST_CASE("misusing the loop is an error that says how") {

@@ -48,6 +48,18 @@ TEST_CASE("move-only and bool payloads go through the loop") {
   CHECK(flags.run().at(0).payloads == std::vector{false, true, false});
 }
 
+TEST_CASE("appending a named delta leaves its payloads for the loop's own result") {
+  BatchDecodeLoop<std::int32_t, std::string> loop([](auto& batch) {
+    batch[0].emit(5, "", "payload");
+    batch[0].finish(Reason::Length);
+  });
+  loop.add({});
+  Result<std::int32_t, std::string> mine;
+  const auto results = loop.run([&](const auto& delta) { mine.append(delta); });
+  CHECK(mine.payloads.at(0) == "payload");
+  CHECK(results.at(0).payloads.at(0) == "payload");
+}
+
 TEST_CASE("payloads are destroyed once they are released or dropped") {
   const auto shared = std::make_shared<int>();
   {

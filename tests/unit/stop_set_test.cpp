@@ -52,6 +52,18 @@ TEST_CASE("a StopSet is built from braces or from any range") {
   CHECK(StopSet<int>{Ids{1, 2}, std::array{3, 4}}.size() == 2);
 }
 
+TEST_CASE("braces neither narrow ids nor take strings for them") {
+  const std::vector<Ids> sequences = {{1, 2}, {3}};
+  const StopSet<int> set{sequences};
+  CHECK(StopSet<int>{set}.size() == 2);
+  STATIC_REQUIRE(!std::is_constructible_v<StopSet<int>, Strings>);
+  STATIC_REQUIRE(
+      !std::is_constructible_v<tokenstop::detail::BracedStop<int>, std::vector<std::int64_t>>);
+  STATIC_REQUIRE(!std::is_constructible_v<tokenstop::detail::BracedStop<int>, std::string>);
+  const char* const unset = nullptr;
+  CHECK_THROWS_WITH(StopSet<char>{unset}, mentions("is empty"));
+}
+
 TEST_CASE("an empty StopSet matches and holds nothing") {
   const StopSet<char> none = Strings();
   const auto state = state_after(none, std::string("abc"));

@@ -39,7 +39,7 @@ TEST_CASE("finish keeps everything, and exactly one delta carries the reason") {
   CHECK(last.text == "held");
   CHECK(last.reason == reason);
   CHECK(stream.push(5, "late").empty());
-  CHECK(stream.finish(Reason::Error).empty());
+  CHECK(stream.finish(Reason::Eos).empty());
   CHECK(stream.reason() == reason);
   CHECK(stream.sampled() == 1);
 }
@@ -65,7 +65,7 @@ TEST_CASE("a cap of 0 has ended the row from the start") {
 TEST_CASE("a row tells its budget and whether its next tokens are armed") {
   Rules rules;
   rules.min_tokens = 2;
-  CHECK_FALSE(Stream(rules).remaining());
+  CHECK(Stream(rules).remaining() == SIZE_MAX);
   rules.max_tokens = 5;
   Stream stream(rules);
   stream.push(1);
@@ -143,6 +143,17 @@ TEST_CASE("rules that make no sense are named") {
   CHECK_THAT(fault({}, Repetition{3, 2, 2}), mentions("min_period is 3"));
   CHECK_THAT(fault({}, Repetition{1, 4097, 2}), mentions("limit of 4096"));
   CHECK(fault(Reasoning{"x", "x"}, Repetition{4096, 4096, SIZE_MAX}) == "none");
+}
+
+TEST_CASE("rules can be checked against lower limits") {
+  Rules rules;
+  rules.stop_strings = {"ab", "cd"};
+  rules.stop_tokens = {{1}, {2}, {3}};
+  CHECK_FALSE(rules.check({3, 4}));
+  CHECK_THAT(rules.check({2, 4}).value().what(),
+             mentions("stop_tokens is past the limit of 2 stops"));
+  CHECK_THAT(rules.check({3, 3}).value().what(),
+             mentions("stop_strings is past the limit of 3 symbols"));
 }
 
 TEST_CASE("a huge repetition count does not wrap around") {

@@ -15,21 +15,29 @@
 
 namespace tokenstop::detail {
 
+template <class Range>
+using ElementOf = std::decay_t<decltype(*std::begin(std::declval<Range&>()))>;
+
+/// Not char, so that strings are never taken for sequences of ids.
+template <class T>
+inline constexpr bool is_id = std::is_integral_v<T> && !std::is_same_v<T, char>;
+
 /// One stop in a braced list of strings. Unlike std::string_view it has no two-argument
 /// constructor, which would read {{"ab", "cd"}} as the bytes from one literal to the other.
 struct BracedString {
   template <class Text,
             class = std::enable_if_t<std::is_convertible_v<const Text&, std::string_view>>>
   BracedString(const Text& stop) : text(stop) {}
+  BracedString(const char* stop) : text(stop != nullptr ? stop : "") {}
   operator std::string_view() const noexcept { return text; }
   std::string_view text;
 };
 
-/// One stop in a braced list of sequences: {1, 2}, or a container.
+/// One stop in a braced list of sequences: {1, 2}, or a container of the same ids.
 template <class Symbol>
 struct BracedSequence {
   BracedSequence(std::initializer_list<Symbol> stop) : ids(stop) {}
-  template <class Container, class = decltype(std::declval<const Container&>().size())>
+  template <class Container, class = std::enable_if_t<std::is_same_v<ElementOf<Container>, Symbol>>>
   BracedSequence(const Container& stop) : ids(stop.begin(), stop.end()) {}
   auto begin() const noexcept { return ids.begin(); }
   auto end() const noexcept { return ids.end(); }
@@ -40,9 +48,6 @@ template <class Symbol>
 using BracedStop =
     std::conditional_t<std::is_same_v<Symbol, char>, BracedString, BracedSequence<Symbol>>;
 
-template <class Range>
-using ElementOf = std::decay_t<decltype(*std::begin(std::declval<Range&>()))>;
-
 template <class Symbol, class Range, class = void>
 inline constexpr bool is_range_of_stops = false;
 template <class Range>
@@ -50,10 +55,8 @@ inline constexpr bool is_range_of_stops<
     char, Range, std::enable_if_t<std::is_convertible_v<ElementOf<Range>, std::string_view>>> =
     true;
 template <class Symbol, class Range>
-inline constexpr bool
-    is_range_of_stops<Symbol, Range,
-                      std::enable_if_t<!std::is_same_v<Symbol, char> &&
-                                       std::is_integral_v<ElementOf<ElementOf<Range>>>>> = true;
+inline constexpr bool is_range_of_stops<
+    Symbol, Range, std::enable_if_t<is_id<Symbol> && is_id<ElementOf<ElementOf<Range>>>>> = true;
 
 /// Gathers stops end to end, and refuses a bad one before any memory is spent on it.
 template <class Symbol>

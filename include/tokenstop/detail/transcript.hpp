@@ -7,7 +7,7 @@
 #include "../delta.hpp"
 #include "append_text.hpp"
 #include "emit_buffer.hpp"
-#include "holdback.hpp"
+#include "held_output.hpp"
 
 namespace tokenstop::detail {
 

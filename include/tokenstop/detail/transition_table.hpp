@@ -20,7 +20,7 @@ class TransitionTable {
   static constexpr std::size_t max_bytes = std::size_t{32} << 20U;
 
   explicit TransitionTable(const Trie<Symbol>& trie)
-      : alphabet_(trie.labels()), exit_(nodes_that_fit(trie.size(), alphabet_.size())) {
+      : alphabet_(trie.labels()), exit_(nodes_that_fit(trie, alphabet_.size())) {
     const std::size_t height = exit_ + std::size_t{1};
     const std::size_t entries = height * alphabet_.size();
     next_.reset(new Entry[entries]);
@@ -68,11 +68,14 @@ class TransitionTable {
   static constexpr std::size_t max_nodes = 65000;
   static constexpr bool is_byte = sizeof(Symbol) == 1;
 
-  static std::uint32_t nodes_that_fit(std::size_t nodes, std::size_t classes) {
+  static std::uint32_t nodes_that_fit(const Trie<Symbol>& trie, std::size_t classes) {
+    std::uint32_t nodes = trie.size();
+    while (trie[nodes - 1].match != 0) --nodes;  // the table never leads to these
     // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
-    const std::size_t entries = (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + 1));
-    return static_cast<std::uint32_t>(
-        (std::min<std::size_t>)({nodes, max_nodes, entries / classes - 1}));
+    const std::size_t entries =
+        (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + std::size_t{1}));
+    const std::size_t height = (std::max<std::size_t>)(entries / classes, 2);
+    return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, max_nodes, height - 1}));
   }
 
   Alphabet<Symbol> alphabet_;

@@ -40,10 +40,9 @@ class Trie {
       node.first_child = count;
       while (first < last) {
         const Symbol label = stops[first][depth];
-        const std::uint32_t child_first = first;
-        while (++first < last && stops[first][depth] == label) {
-        }
-        sharers[count] = {child_first, first, depth + 1};
+        Sharers& child = sharers[count] = {first, first + 1, depth + 1};
+        while (child.last < last && stops[child.last][depth] == label) ++child.last;
+        first = child.last;
         labels_[count] = label;
         nodes_[count++].fail = index == 0 ? 0 : next(node.fail, label);
       }

@@ -6,6 +6,7 @@
 namespace tokenstop::testing {
 
 /// The rules that a loop can break. A report lists them in this order, causes before effects.
+/// A later release may add one anywhere, so store their names and not their numbers.
 enum class Fault : std::uint8_t {
   Threw,
   NeverEnded,
@@ -29,6 +30,7 @@ enum class Fault : std::uint8_t {
   LostOnCancel,
   SplitCharacter,
   WrongOutput,
+  NotReturned,
   DependsOnNeighbours,
   LogprobsOutOfLine,
   WrongReason,
@@ -69,6 +71,8 @@ constexpr std::string_view broken_rule(Fault fault) {
     case Fault::SplitCharacter:
       return "Text must be valid UTF-8, with no character split or spoilt.";
     case Fault::WrongOutput: return "The output must be what the model gave, up to the ending.";
+    case Fault::NotReturned:
+      return "What a loop returns at one kind of ending it must return at all.";
     case Fault::DependsOnNeighbours: return "A row in a batch must get what it would get alone.";
     case Fault::LogprobsOutOfLine: return "Each token in the output must have its own logprob.";
     case Fault::WrongReason:

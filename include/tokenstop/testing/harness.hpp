@@ -94,12 +94,11 @@ inline Failure failure_of(Fault fault, std::size_t count, const Finding& finding
   }
 
   // A client hangs up at a step of the scripted model, so never for a loop that does not call it.
-  if (!examiner.checked()[static_cast<std::size_t>(detail::Aspect::Calls)])
-    used = used & ~Feature::Cancellation;
+  if (!examiner.model_was_called()) used = used & ~Feature::Cancellation;
   report.checked = detail::names_in(examiner.checked(), detail::aspect_names);
   report.skipped = detail::names_in(~examiner.checked(), detail::aspect_names);
-  for (const auto name :
-       detail::names_in({static_cast<std::uint32_t>(~used)}, detail::feature_names)) {
+  for (const auto name : detail::names_in(~std::bitset<16>(static_cast<std::uint32_t>(used)),
+                                          detail::feature_names)) {
     report.skipped.push_back(name);
   }
   return report;

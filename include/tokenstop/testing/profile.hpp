@@ -28,7 +28,7 @@ enum class Feature : std::uint32_t {
   InvalidUtf8 = 1U << 13U,  ///< bytes that can never form a character
   Reasoning = 1U << 14U,
   Repetition = 1U << 15U,
-  All = (1U << 16U) - 1,
+  All = (1U << 16U) - 1,  ///< these sixteen, whatever a later release adds
 };
 
 constexpr Feature operator|(Feature left, Feature right) {
@@ -37,7 +37,24 @@ constexpr Feature operator|(Feature left, Feature right) {
 constexpr Feature operator&(Feature left, Feature right) {
   return Feature{static_cast<std::uint32_t>(left) & static_cast<std::uint32_t>(right)};
 }
+
+namespace detail {
+
+struct Implication {
+  Feature given, implied;
+};
+inline constexpr Implication implications[] = {{Feature::SeveralEos, Feature::Eos},
+                                               {Feature::ZeroBudget, Feature::MaxTokens},
+                                               {Feature::RulesPerRow, Feature::Batch},
+                                               {Feature::InvalidUtf8, Feature::Utf8}};
+
+}  // namespace detail
+
+/// All but these, and but those that need them: ~Batch has no RulesPerRow either.
 constexpr Feature operator~(Feature features) {
+  for (const detail::Implication rule : detail::implications) {
+    if ((features & rule.implied) != Feature::None) features = features | rule.given;
+  }
   return Feature{~static_cast<std::uint32_t>(features)} & Feature::All;
 }
 
@@ -59,26 +76,33 @@ enum class Holdback : std::uint8_t {
   Safe,   ///< the loop may hold more, as long as it all arrives
 };
 
+/// Which tokens, and logprobs, a loop lists beside its text.
+enum class TokenList : std::uint8_t {
+  Trimmed,     ///< those whose text is kept
+  AllButEos,   ///< a stop cuts only the text; EOS goes as `Profile::eos` says
+  AllSampled,  ///< a stop or EOS cuts only the text
+};
+
 /// The ids that scenarios may use, for an engine with a tokenizer of its own.
 struct Vocabulary {
   std::vector<Sample> tokens;
   std::vector<Sample> eos;  ///< every script has all of these as its `eos`
 };
 
-/// What a loop supports, and its choices where more than one is right. The defaults are
-/// tokenstop's.
+/// What a loop supports, and its choices where more than one is right.
 struct Profile {
-  Profile(Feature supported = Feature::All) : features(supported) {}
+  Profile(Feature supported) : features(supported) {}
 
   Feature features;
   Inclusion eos = Inclusion::Withheld;
   Inclusion stop = Inclusion::Withheld;
   TieBreak tie_break = TieBreak::FirstEnd;
   Holdback holdback = Holdback::Exact;
+  TokenList tokens = TokenList::Trimmed;
   Layout layout = Layout::Padded;
-  std::optional<Token> pad;      ///< a frozen row's input; else its first EOS id, else 0
-  bool trims_tokens = true;      ///< false: tokens list all that was sampled, and only text is cut
-  bool masks_early_eos = false;  ///< true: scripts have no EOS within `min_tokens`
+  std::optional<Token> pad;        ///< a frozen row's input; else its first EOS id, else 0
+  bool runs_rows_together = true;  ///< false: rows may wait, so calls and inputs are not judged
+  bool masks_early_eos = false;    ///< true: scripts have no EOS within `min_tokens`
   bool raw_bytes = false;
   std::optional<Vocabulary> vocabulary;  ///< else ids and pieces are made up
 

@@ -16,7 +16,7 @@ namespace tokenstop::testing {
 
 /// The built-in cases that a profile supports. They have ids of their own, so a profile with a
 /// vocabulary gets none.
-inline std::vector<Scenario> named_scenarios(const Profile& declared = {}) {
+inline std::vector<Scenario> named_scenarios(const Profile& declared) {
   if (declared.vocabulary) return {};
   const Profile profile = detail::completed(declared);
   const detail::Speller speller(profile.vocabulary);

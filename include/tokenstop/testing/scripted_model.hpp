@@ -15,6 +15,10 @@
 #include "scenario.hpp"
 
 namespace tokenstop::testing {
+namespace detail {
+struct Run;
+}
+class Trial;
 
 /// One row's part in one call of the model. `input` is nothing in prefill, or if it is not told.
 struct Feed {
@@ -57,7 +61,13 @@ class ScriptedModel {
   /// One call, for scripts of one token a step.
   std::vector<Sample> next_batch(const std::vector<Feed>& feeds) {
     std::vector<Sample> samples;
-    for (auto& step : next_steps(feeds)) samples.push_back(std::move(step.front()));
+    for (auto& step : next_steps(feeds)) {
+      if (step.size() > 1)
+        tokenstop::detail::raise(
+            Error("ScriptedModel: this step offers " + std::to_string(step.size()) +
+                  " tokens: call next_step or next_steps, or do not declare Feature::Speculation"));
+      samples.push_back(std::move(step.front()));
+    }
     return samples;
   }
 
@@ -78,7 +88,7 @@ class ScriptedModel {
   std::vector<Sample> next_step(std::optional<Token> input = {}) {
     return next_steps({{0, input}})[0];
   }
-  Sample next(std::optional<Token> input = {}) { return next_step(input)[0]; }
+  Sample next(std::optional<Token> input = {}) { return next_batch({{0, input}})[0]; }
   std::vector<float> next_logits(std::optional<Token> input = {}) {
     return next_batch_logits({{0, input}});
   }
@@ -127,16 +137,17 @@ class ScriptedModel {
   /// What each call was fed.
   const std::vector<std::vector<Feed>>& calls() const { return calls_; }
   std::size_t steps_given(std::size_t row) const { return cursors_.at(row).steps; }
-  bool ran_away() const { return ran_away_; }
-
-  /// Ends a row's script where it stands, as when its client hangs up.
-  void cut(std::size_t row) {
-    std::vector<Sample>& samples = scripts_.at(row).samples;
-    samples.resize((std::min)(samples.size(), cursors_[row].tokens));
-  }
-  const Script& script(std::size_t row) const { return scripts_.at(row); }
 
  private:
+  friend class Trial;
+  friend struct detail::Run;
+
+  /// Ends a row's script where it stands, when its client hangs up.
+  void cut(std::size_t row) {
+    std::vector<Sample>& samples = scripts_[row].samples;
+    samples.resize((std::min)(samples.size(), cursors_[row].tokens));
+  }
+
   struct Cursor {
     std::size_t steps = 0;
     std::size_t tokens = 0;

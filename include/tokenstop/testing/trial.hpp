@@ -40,8 +40,6 @@ struct Streamed {
   std::optional<std::vector<Stamped<float>>> logprobs;
 };
 
-struct Run;
-
 }  // namespace detail
 
 /// One run of a loop on one scenario. An adapter reads the scripts, gives the loop the model and

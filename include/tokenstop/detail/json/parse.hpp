@@ -22,6 +22,7 @@ namespace tokenstop::detail {
 struct KeyFilter {
   bool (*wants)(std::string_view key) = nullptr;  // null: all of them, of any size
   std::size_t max_stops = 0;                      // bounds the values under a key that is wanted
+  std::string_view nested;                        // a key whose object is filtered in the same way
 };
 
 /// nlohmann's SAX interface. Unlike json::parse, it can say what is wrong without an exception.
@@ -52,8 +53,8 @@ class JsonBuilder {
   bool end_array() { return close(); }
 
   bool key(std::string& name) {
-    if (open_.size() == 1) {
-      top_key_ = cut_short(name, 40);
+    if (open_.size() == 1) top_key_ = cut_short(name, 40);
+    if (open_.size() == 1 || (open_.size() == 2 && top_key_ == filter_.nested)) {
       skipping_ = filter_.wants != nullptr && !filter_.wants(name);
       values_ = 0;
     }
@@ -75,8 +76,8 @@ class JsonBuilder {
  private:
   bool add(Json value) {
     if (skipping_) return true;
-    // One key may hold both kinds of stop, and other options. The exact limit is applied later.
-    if (filter_.wants != nullptr && ++values_ > 2 * filter_.max_stops + 256) {
+    // With room for what is no stop, such as an empty string. The exact limit is applied later.
+    if (filter_.wants != nullptr && ++values_ > filter_.max_stops + 256) {
       fault = (top_key_.empty() ? "the text" : quote(top_key_)) + " is past the limit of " +
               std::to_string(filter_.max_stops) + " stops";
       return false;
@@ -106,7 +107,7 @@ class JsonBuilder {
   Json* last_ = nullptr;
   std::string key_;
   std::string top_key_;
-  std::size_t values_ = 0;  // under `top_key_`
+  std::size_t values_ = 0;  // under the last key that was filtered
   bool skipping_ = false;
 };
 

@@ -46,8 +46,10 @@ class RequestReader {
     if (!body_.is_object()) refuse({"the body", &body_}, "must be an object");
     const Json* const options = member(body_, "options");
     if (options && !options->is_object()) refuse({"options", options}, "must be an object");
-    for (const Field& field : fields(regex_keys))
-      refuse(field, "regular expressions are not supported as stops");
+    for (const Field& field : fields(regex_keys)) {
+      const bool is_blank = *field.value == "" || (field.value->is_array() && field.value->empty());
+      if (!is_blank) refuse(field, "regular expressions are not supported as stops");
+    }
     read_stop_strings();
     read_stop_ids();
     read_budget();
@@ -208,6 +210,7 @@ class RequestReader {
       refuse(least,
              "must not be above max_pattern_size, which is " + std::to_string(rule.max_period));
     }
+    if (copies.value == &zero) refuse(field, "min_count is missing");
     if (rule.count < 2) refuse(copies, "must be at least 2");
     rules_.repetition = rule;
   }

@@ -27,11 +27,14 @@ class Examiner {
 
   const Profile& profile() const { return profile_; }
   Aspects checked() const { return checked_; }
+  bool model_was_called() const { return model_was_called_; }
   Run run(const Scenario& scenario) const { return {scenario, profile_, adapter_}; }
 
   Findings examine(const Scenario& scenario) {
-    const Verdict verdict = judge(run(scenario), profile_);
-    checked_ |= verdict.checked;
+    const Run outcome = run(scenario);
+    model_was_called_ |= !outcome.model().calls().empty();
+    const Verdict verdict = judge(outcome, profile_, checked_);
+    checked_ = verdict.checked;
 
     Findings findings;
     std::map<std::size_t, bool> fails_when_simpler;  // by row
@@ -80,6 +83,7 @@ class Examiner {
   Profile profile_;
   Adapter adapter_;
   Aspects checked_;
+  bool model_was_called_ = false;
 };
 
 }  // namespace tokenstop::testing::detail

@@ -59,10 +59,7 @@ inline Profile completed(Profile profile) {
   const auto imply = [&](Feature given, Feature implied) {
     if (profile.supports(given)) profile.features = profile.features | implied;
   };
-  imply(Feature::SeveralEos, Feature::Eos);
-  imply(Feature::ZeroBudget, Feature::MaxTokens);
-  imply(Feature::RulesPerRow, Feature::Batch);
-  imply(Feature::InvalidUtf8, Feature::Utf8);
+  for (const Implication rule : implications) imply(rule.given, rule.implied);
   if (profile.vocabulary && profile.vocabulary->eos.size() > 1)
     imply(Feature::Eos, Feature::SeveralEos);
   return profile;

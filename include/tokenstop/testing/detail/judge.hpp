@@ -61,12 +61,12 @@ inline void judge_calls(const Run& run, const Profile& profile, Verdict& verdict
   }
 }
 
-inline Verdict judge(const Run& run, const Profile& profile) {
-  Verdict verdict;
-  if (run.model().ran_away() && run.rows.size() == 1) {
+inline Verdict judge(const Run& run, const Profile& profile, Aspects checked_before) {
+  Verdict verdict{checked_before, {}};
+  if (run.ran_away() && run.rows.size() == 1) {
     verdict.note(Aspect::Calls, RowJudge(run, 0, profile, verdict).missed_ending(), 0);
-  } else if (run.thrown || run.model().ran_away()) {
-    const Fault fault = run.model().ran_away() ? Fault::NeverEnded : Fault::Threw;
+  } else if (run.thrown || run.ran_away()) {
+    const Fault fault = run.ran_away() ? Fault::NeverEnded : Fault::Threw;
     for (std::size_t row = 0; row < run.rows.size(); ++row) verdict.note(Aspect::Calls, fault, row);
   } else {
     for (std::size_t row = 0; row < run.rows.size(); ++row)
@@ -76,7 +76,7 @@ inline Verdict judge(const Run& run, const Profile& profile) {
     const auto ended_wrongly = [](const Violation& violation) {
       return violation.fault < Fault::StepOverrun;
     };
-    if (!run.model().calls().empty() &&
+    if (profile.runs_rows_together && !run.model().calls().empty() &&
         std::none_of(verdict.violations.begin(), verdict.violations.end(), ended_wrongly)) {
       judge_calls(run, profile, verdict);
     }

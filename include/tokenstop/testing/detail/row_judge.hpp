@@ -45,6 +45,7 @@ class RowJudge {
     }
     judge_streamed();
     judge_returned();
+    judge_omissions();
   }
 
   Fault missed_ending() const {
@@ -141,6 +142,20 @@ class RowJudge {
         finish_reason && !wanted.empty()) {
       note(Aspect::Reason, unless(*finish_reason == wanted, Fault::WrongReason));
     }
+  }
+
+  /// What has been returned before is not skipped when it goes missing, unless there is none of it.
+  void judge_omissions() {
+    const Returned& returned = row_.returned;
+    const auto require = [&](Aspect aspect, bool is_there_or_needless) {
+      if (!is_there_or_needless && verdict_.checked[static_cast<std::size_t>(aspect)])
+        note(aspect, Fault::NotReturned);
+    };
+    require(Aspect::ReturnedText, returned.text || expected_.text.empty());
+    require(Aspect::ReturnedTokens, returned.tokens || expected_.tokens.empty());
+    require(Aspect::ReturnedLogprobs, returned.logprobs || expected_.tokens.empty());
+    require(Aspect::Reason,
+            returned.reason || returned.finish_reason || expected_.reason == Reason::Cancelled);
   }
 
   template <class Sequence>

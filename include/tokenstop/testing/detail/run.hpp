@@ -20,7 +20,7 @@ using Adapter = std::function<void(Trial&)>;
 
 inline Outcome expected_of(const Script& script, const Profile& profile) {
   Outcome outcome = reference(script, profile.tie_break);
-  if (profile.trims_tokens) return outcome;
+  if (profile.tokens == TokenList::Trimmed) return outcome;
   outcome.tokens.clear();
   for (Step& step : outcome.steps) {
     step.tokens.clear();
@@ -28,6 +28,11 @@ inline Outcome expected_of(const Script& script, const Profile& profile) {
       step.tokens.push_back(script.samples[outcome.tokens.size()].id);
       outcome.tokens.push_back(step.tokens.back());
     }
+  }
+  if (profile.tokens == TokenList::AllButEos && outcome.reason == Reason::Eos &&
+      !script.include_eos) {
+    outcome.tokens.pop_back();
+    outcome.steps.back().tokens.pop_back();
   }
   return outcome;
 }
@@ -71,7 +76,7 @@ struct Run {
     adapter(trial);
 #endif
     for (std::size_t index = 0; index < trial.rows(); ++index) {
-      const Script& script = model().script(index);
+      const Script& script = model().scripts_[index];
       rows.push_back({script,
                       trial.streamed_[index],
                       trial.returned_[index],
@@ -84,6 +89,7 @@ struct Run {
   }
 
   const ScriptedModel& model() const { return trial.model_; }
+  bool ran_away() const { return model().ran_away_; }
 
   Trial trial;
   std::optional<std::string> thrown;

@@ -48,7 +48,7 @@ struct Verdict {
     if (fault) violations.push_back({*fault, aspect, row});
   }
 
-  Aspects checked;
+  Aspects checked;  // in this run or an earlier one
   std::vector<Violation> violations;
 };
 

@@ -27,7 +27,7 @@ struct Hold {
 /// A row's unreleased text, tokens and payloads, kept in line. It knows nothing of stops: it is
 /// told how much to hold or to drop, counted back from the newest byte or token.
 template <class Token, class Payload>
-class Holdback {
+class HeldOutput {
  public:
   struct Released {
     std::string_view text;
