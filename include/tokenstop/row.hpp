@@ -55,11 +55,11 @@ class Row {
   void defer() noexcept { answer_.deferred = true; }
 
   /// Ends the row as Length, Error or Cancelled, after the tokens already emitted.
-  void finish(Reason reason, std::string message = {}) {
+  void finish(Reason reason, std::string_view message = {}) {
     detail::require_callers_reason("Row::finish", reason);
     if (frozen() || answer_.ending) return;
     answer_.ending = reason;
-    answer_.message = std::move(message);
+    answer_.message = message;
   }
 
  private:

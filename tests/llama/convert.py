@@ -32,7 +32,8 @@ def pair_rotary_halves(weights: Tensor, heads: int) -> Tensor:
     size = weights.shape[0] // heads
     within_head = np.arange(size) // 2 + np.arange(size) % 2 * (size // 2)
     order = (np.arange(heads)[:, None] * size + within_head).ravel()
-    return weights[order]
+    paired: Tensor = weights[order]
+    return paired
 
 
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:

@@ -94,8 +94,11 @@ class RequestReader {
   std::optional<bool> flag(const Keys& keys) {
     std::optional<bool> any;
     for (const Field& field : fields(keys)) {
-      if (!field.value->is_boolean()) refuse(field, "must be true or false");
-      any = any.value_or(false) || *field.value == true;
+      if (field.value->is_boolean()) {
+        any = any.value_or(false) || field.value->template get<bool>();
+      } else {
+        refuse(field, "must be true or false");
+      }
     }
     return any;
   }

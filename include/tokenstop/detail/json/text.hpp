@@ -55,40 +55,41 @@ inline std::string as_utf8(std::string_view bytes) {
 inline constexpr std::string_view nan_stand_in = "0E0";
 inline constexpr std::string_view infinity_stand_in = "0E000000";
 
-/// Respells those two, and says what is wrong if the text nests too deep or holds a zero byte.
+/// Respells what begins at `at`, outside any string, and returns how many bytes that was.
+inline std::size_t respell(std::string& text, std::size_t at) {
+  const auto is_digit = [](char byte) { return (byte >= '0' && byte <= '9') || byte == '.'; };
+  if (at != 0 && is_digit(text[at - 1])) {
+    if (text[at] == 'E') text[at] = 'e';
+    return 1;
+  }
+  const std::string_view word = text[at] == 'N' ? "NaN" : "Infinity";
+  if (text.compare(at, word.size(), word) != 0 || is_digit(text[at + word.size()])) return 1;
+  text.replace(at, word.size(), text[at] == 'N' ? nan_stand_in : infinity_stand_in);
+  return word.size();
+}
+
+/// Respells all of the text, and says what is wrong if it nests too deep or holds a zero byte.
 inline std::optional<std::string> prepare(std::string& text, std::size_t max_depth) {
+  // The parser would take one for the end of the text.
+  if (const auto zero = text.find('\0'); zero != std::string::npos)
+    return "a zero byte at offset " + std::to_string(zero);
   std::size_t depth = 0;
   bool in_string = false;
-  const auto respell = [&](std::size_t& at, std::string_view word, std::string_view stand_in) {
-    const bool follows_a_digit =
-        at != 0 && std::string_view("0123456789.").find(text[at - 1]) != std::string::npos;
-    if (follows_a_digit || text.compare(at, word.size(), word) != 0) return;
-    const char after = text[at + word.size()];
-    if (after >= '0' && after <= '9') return;
-    text.replace(at, word.size(), stand_in);
-    at += word.size() - 1;
-  };
-  for (std::size_t at = 0; at < text.size(); ++at) {
+  for (std::size_t at = 0; at < text.size() && depth <= max_depth; ++at) {
     const char byte = text[at];
-    if (byte == '\0')
-      return "a zero byte at offset " + std::to_string(at);  // the parser would stop there
     if (byte == '"') in_string = !in_string;
     if (in_string) {
       if (byte == '\\') ++at;
     } else if (byte == '[' || byte == '{') {
-      if (++depth > max_depth)
-        return "nested past the limit of " + std::to_string(max_depth) + " levels";
-    } else if (byte == ']' || byte == '}') {
-      depth -= depth != 0 ? 1 : 0;
-    } else if (byte == 'N') {
-      respell(at, "NaN", nan_stand_in);
-    } else if (byte == 'I') {
-      respell(at, "Infinity", infinity_stand_in);
-    } else if (byte == 'E' && at != 0 && text[at - 1] >= '0' && text[at - 1] <= '9') {
-      text[at] = 'e';
+      ++depth;
+    } else if ((byte == ']' || byte == '}') && depth != 0) {
+      --depth;
+    } else if (byte == 'N' || byte == 'I' || byte == 'E') {
+      at += respell(text, at) - 1;
     }
   }
-  return std::nullopt;
+  if (depth <= max_depth) return std::nullopt;
+  return "nested past the limit of " + std::to_string(max_depth) + " levels";
 }
 
 }  // namespace tokenstop::detail

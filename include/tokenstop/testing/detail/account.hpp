@@ -33,8 +33,8 @@ class Comparison {
   }
 
   template <class T>
-  void add_if_reported(std::string what, const T& expected, const std::optional<T>& actual) {
-    if (actual) add(std::move(what), show(expected), show(*actual));
+  void add_if_reported(const char* what, const T& expected, const std::optional<T>& actual) {
+    if (actual) add(what, show(expected), show(*actual));
   }
 
   std::string table() const {
@@ -71,10 +71,10 @@ inline void compare_steps(const Run& run, const Run::Row& row, Comparison& compa
     const Step& step = row.expected.steps[number - 1];
     const std::size_t first = number == 1 ? 0 : number;
     const std::size_t last = number == row.expected.steps.size() ? SIZE_MAX : number;
-    const auto add_stream = [&](const auto& log, const auto& due, std::string what) {
+    const auto add_stream = [&](const auto& log, const auto& due, const std::string& what) {
       // With no call of the model, nothing says in which step a callback came.
       if (!log || run.model().calls().empty()) return;
-      comparison.add(std::move(what), show(due), show(streamed_in(*log, first, last)));
+      comparison.add(what, show(due), show(streamed_in(*log, first, last)));
     };
     const std::string label =
         number > steps

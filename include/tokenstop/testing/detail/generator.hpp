@@ -130,7 +130,7 @@ class Generator {
     if (rules.stop_strings.empty() || random_.one_in(3)) {
       return !profile_.vocabulary && random_.one_in(2) ? "x" : draw_word(2);
     }
-    const std::string stop = random_.pick(rules.stop_strings);
+    std::string stop = random_.pick(rules.stop_strings);
     if (random_.one_in(3)) return stop;
     const std::string start = stop.substr(0, random_.below(stop.size()));
     return sometimes(Feature::InvalidUtf8, 4) ? start : decode(start).text;

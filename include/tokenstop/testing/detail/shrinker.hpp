@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -83,8 +84,10 @@ class Shrinker {
   /// Applies its `index`-th variant, or returns false if it has no more.
   using Edit = std::function<bool(Script&, std::size_t index)>;
 
-  /// `scenario` is a copy, since `accept` may replace the original.
-  bool any_edit(const Scenario scenario, const std::function<bool(const Scenario&)>& accept) {
+  using Accept = std::function<bool(const Scenario&)>;
+
+  /// `accept` may replace `scenario` only as it returns true.
+  bool any_edit(const Scenario& scenario, const Accept& accept) {
     const std::size_t rows = scenario.rows.size();
     for (std::size_t row = 0; row < rows && rows > 1; ++row) {
       Scenario candidate = scenario;
@@ -92,21 +95,25 @@ class Shrinker {
       if (accept(candidate)) return true;
     }
     for (const Edit& edit : edits_) {
-      // The last target is all rows at once, for those that must share their rules.
-      for (std::size_t target = 0; target < rows + (rows > 1 ? 1 : 0); ++target) {
-        for (std::size_t index = 0;; ++index) {
-          Scenario candidate = scenario;
-          speller_.restart(scenario);
-          bool applied = false;
-          for (std::size_t row = 0; row < rows; ++row) {
-            if (target == row || target == rows) applied |= edit(candidate.rows[row], index);
-          }
-          if (!applied) break;
-          if (accept(candidate)) return true;
-        }
+      for (std::size_t row = 0; row < rows; ++row) {
+        if (any_variant(scenario, edit, row, row + 1, accept)) return true;
       }
+      // Rows that must share their rules can only be edited together.
+      if (rows > 1 && any_variant(scenario, edit, 0, rows, accept)) return true;
     }
     return false;
+  }
+
+  bool any_variant(const Scenario& scenario, const Edit& edit, std::size_t first_row,
+                   std::size_t last_row, const Accept& accept) {
+    for (std::size_t index = 0;; ++index) {
+      Scenario candidate = scenario;
+      speller_.restart(scenario);
+      bool applied = false;
+      for (auto row = first_row; row < last_row; ++row) applied |= edit(candidate.rows[row], index);
+      if (!applied) return false;
+      if (accept(candidate)) return true;
+    }
   }
 
   /// Removes a token, and moves up all that counted it.
@@ -160,8 +167,8 @@ class Shrinker {
     if (position >= script.samples.size()) return false;
     if (index % 2 == 0) {
       script.max_tokens = position + 1;
-    } else if (script.eos.empty() || speller_.eos()[0].id == script.eos[0]) {
-      if (!script.eos.empty()) script.samples[position] = speller_.eos()[0];
+    } else if (!script.eos.empty() && script.eos[0] == speller_.eos()[0].id) {
+      script.samples[position] = speller_.eos()[0];
     }
     return true;
   }
