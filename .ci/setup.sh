@@ -91,8 +91,8 @@ configure() {
   shift
   [[ ! -e $dir/options || $(<"$dir/options") != "$root $*" ]] || return 0
   mkdir -p "$dir"
-  rm -f "$dir/options"
-  if [[ ! -e $dir/CMakeCache.txt ]] && have ninja; then export CMAKE_GENERATOR=Ninja; fi
+  rm -rf "$dir"/{options,CMakeCache.txt,CMakeFiles}
+  if have ninja; then export CMAKE_GENERATOR=Ninja; fi
   if ! log=$(cmake -S "$root" -B "$dir" "$@" </dev/null 2>&1); then
     say "$log"
     return 1

@@ -20,6 +20,7 @@ inline llama_model_ptr load_quietly(const std::string& path) {
     if (level == GGML_LOG_LEVEL_ERROR) std::fputs(text, stderr);
   };
   llama_log_set(log_errors, nullptr);
+  llama_backend_init();
   ggml_backend_load_all();
   llama_model_ptr model(llama_model_load_from_file(path.c_str(), llama_model_default_params()));
   if (!model) throw std::runtime_error("llama.cpp could not load " + path);

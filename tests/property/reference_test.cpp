@@ -40,6 +40,25 @@ TEST_CASE("long rows, which outgrow and reuse every buffer, equal the reference"
   }
 }
 
+TEST_CASE("pieces of every length equal the reference, on either side of the pair filter's reach") {
+  testing::detail::Random random(4);
+  // DEL and the zero byte are what the filter pads with, and \xE1 is `a` with its high bit set.
+  const std::string bytes("abcdefgh\x7F\0\xE1", 11);
+  const auto draw = [&](std::size_t shortest, std::size_t longest) {
+    std::string text(random.between(shortest, longest), ' ');
+    for (char& byte : text) byte = bytes[random.below(random.one_in(8) ? 11 : 8)];
+    return text;
+  };
+  for (int count = 0; count < 6000; ++count) {
+    Script script;
+    script.raw_bytes = count % 2 == 0;
+    for (auto left = random.below(7); left > 0; --left)
+      script.stop_strings.push_back(draw(count % 9 == 0 ? 1 : 2, 4));
+    while (script.samples.size() < 8) script.samples.push_back({5, draw(0, 11)});
+    REQUIRE(stream_differs(script) == "");
+  }
+}
+
 TEST_CASE("sets that outgrow the transition table equal the reference") {
   testing::detail::Random random(2);
   PlainRules rules;
@@ -72,15 +91,15 @@ TEST_CASE("sets that outgrow the transition table equal the reference") {
   CHECK(reasons == std::set<std::optional<Reason>>{Reason::StopTokens, Reason::StopString});
 }
 
-TEST_CASE("every id of a large set is told from its neighbours") {
+TEST_CASE("every id of a large set is told from its neighbours, though their hashes collide") {
   testing::detail::Random random(3);
   std::vector<std::vector<std::uint64_t>> stops(20000);
-  for (auto& stop : stops) stop = {random.below(SIZE_MAX) | 1U};
+  for (auto& stop : stops) stop = {random.below(SIZE_MAX) | 1U, 1};
   const StopSet<std::uint64_t> set = stops;
   std::size_t right = 0;
   for (const auto& stop : stops) {
-    const bool found = set.match(set.step({}, stop[0])) == stop;
-    right += found && set.match_length(set.step({}, stop[0] - 1)) == 0 ? 1U : 0U;
+    const bool found = set.match(set.step(set.step({}, stop[0]), 1)) == stop;
+    right += found && set.hold_length(set.step({}, stop[0] - 1)) == 0 ? 1U : 0U;
   }
   CHECK(right == stops.size());
 }

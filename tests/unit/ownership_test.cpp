@@ -21,6 +21,12 @@ struct alignas(64) Awkward {
   const int twin;
 };
 
+struct MoveCounter {
+  explicit MoveCounter(std::size_t& count) : moves(&count) {}
+  MoveCounter(MoveCounter&& other) noexcept : moves(other.moves) { ++*moves; }
+  std::size_t* moves;
+};
+
 }  // namespace
 
 TEST_CASE("any payload stays with its token") {
@@ -76,6 +82,20 @@ TEST_CASE("payloads are destroyed once they are released or dropped") {
   CHECK(shared.use_count() == 1);
 }
 
+TEST_CASE("a token is moved a few times, however many are held") {
+  constexpr std::size_t tokens = 2000;
+  for (std::size_t held = 1; held < 140; ++held) {
+    Ids stop(held, 1);
+    stop.push_back(2);
+    Rules rules;
+    rules.stop_tokens = {stop};
+    Stream<std::int32_t, MoveCounter> stream(rules);
+    std::size_t moves = 0;
+    for (std::size_t count = 0; count < tokens; ++count) stream.push(1, "", MoveCounter(moves));
+    REQUIRE(moves <= 4 * tokens);
+  }
+}
+
 TEST_CASE("a copied or moved stream does not point into the old one") {
   auto original = std::make_unique<Stream<std::int32_t, std::string>>(holds_ones_and_ab());
   original->push(5, "ab", "a payload that is too long to be stored in place");
@@ -107,4 +127,20 @@ TEST_CASE("a failed reset leaves the row as it was") {
 TEST_CASE("a row cannot be copied away from its answer") {
   STATIC_REQUIRE(!std::is_copy_constructible_v<Row<>>);
   STATIC_REQUIRE(std::is_nothrow_move_constructible_v<Stream<std::int32_t, Awkward>>);
+}
+
+// Each piece fills its allocation, so that AddressSanitizer sees a read on either side of it.
+TEST_CASE("nothing is read outside a piece") {
+  const Rules rules = GENERATE(Rules<>(), holds_ones_and_ab());
+  for (std::size_t size = 1; size < 20; ++size) {
+    const std::vector<char> bytes(size, 'x');
+    const std::string_view piece(bytes.data(), size);
+    CHECK(Stream(rules).push(5, piece).text == piece);
+    BatchDecodeLoop loop([&](auto& batch) {
+      batch[0].emit(5, piece);
+      batch[0].finish(Reason::Length);
+    });
+    loop.add(rules);
+    CHECK(loop.run().at(0).text == piece);
+  }
 }

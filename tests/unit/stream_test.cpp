@@ -119,10 +119,25 @@ TEST_CASE("a stop inside a speculative step says how many tokens were taken") {
   CHECK(delta.sampled == 3);
 }
 
+TEST_CASE("overlong forms, surrogates and what lies past U+10FFFF are replaced byte by byte") {
+  const std::string bytes = GENERATE("\xC1\xBF", "\xE0\x9F\xBF", "\xF0\x8F\xBF\xBF", "\xED\xA0\x80",
+                                     "\xF4\x90\x80\x80", "\xF5\x80");
+  std::string replaced;
+  while (replaced.size() < 3 * bytes.size()) replaced += "\xEF\xBF\xBD";
+  CHECK(Stream(Rules{}).push(1, bytes).text == replaced);
+}
+
 TEST_CASE("raw_bytes passes text as it is") {
   Rules rules;
   rules.raw_bytes = true;
   CHECK(Stream(rules).push(1, "\xFF\xE2\x82").text == "\xFF\xE2\x82");
+}
+
+TEST_CASE("all white space after a reasoning block passes unmatched") {
+  Rules rules;
+  rules.stop_strings = {" ", "\t", "\r", "\n"};
+  rules.reasoning = Reasoning{"<", ">"};
+  CHECK(Stream(rules).push(1, "<> \t\r\nx\ty").text == "<> \t\r\nx");
 }
 
 TEST_CASE("rules that make no sense are named") {

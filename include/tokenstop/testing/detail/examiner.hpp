@@ -36,28 +36,27 @@ class Examiner {
     const Verdict verdict = judge(outcome, profile_, checked_);
     checked_ = verdict.checked;
 
-    Findings findings;
-    std::map<std::size_t, bool> fails_when_simpler;  // by row
-    for (const auto& [fault, aspect, row] : verdict.violations) {
-      if (!row || fails_when_simpler.count(*row) != 0) continue;
-      const auto simpler = simplified(scenario, *row);
-      Findings simple = simpler ? examine(*simpler) : Findings();
-      fails_when_simpler[*row] = !simple.empty();
-      findings.merge(simple);
+    Findings simpler;
+    std::map<std::size_t, bool> is_explained;  // by row: it also fails in a simpler scenario
+    for (const Violation& violation : verdict.violations) {
+      if (!violation.row || is_explained.count(*violation.row) != 0) continue;
+      const std::optional<Scenario> smaller = simplified(scenario, *violation.row);
+      Findings found = smaller ? examine(*smaller) : Findings();
+      is_explained[*violation.row] = !found.empty();
+      simpler.merge(found);
     }
-    const bool is_explained = !findings.empty();
+
     Findings own;
     for (const auto& [fault, aspect, row] : verdict.violations) {
-      if (row ? fails_when_simpler[*row] || (fault <= Fault::NeverEnded && is_explained)
-              : is_explained)
-        continue;
-      Finding& finding =
-          own.try_emplace(row ? cause_of(fault, scenario) : fault, Finding{scenario, {}})
-              .first->second;
+      // Any one row's fault can account for a throw, a runaway, or the calls of the model.
+      const bool concerns_all_rows = !row || fault <= Fault::NeverEnded;
+      if (concerns_all_rows ? !simpler.empty() : is_explained[*row]) continue;
+      Finding& finding = own[concerns_all_rows ? fault : cause_of(fault, scenario)];
+      finding.scenario = scenario;
       finding.where.set(static_cast<std::size_t>(aspect));
     }
-    findings.merge(own);
-    return findings;
+    simpler.merge(own);
+    return simpler;
   }
 
  private:
@@ -76,8 +75,7 @@ class Examiner {
       return overran && !scenario.rows[0].steps.empty() ? Fault::StepOverrun : fault;
     }
     if (overran) return Fault::JunkAfterEnd;
-    const bool is_plain = fault <= Fault::NeverEnded || fault == Fault::JunkLogprobs;
-    return is_plain ? fault : Fault::DependsOnNeighbours;
+    return fault == Fault::JunkLogprobs ? fault : Fault::DependsOnNeighbours;
   }
 
   Profile profile_;

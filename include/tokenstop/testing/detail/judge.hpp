@@ -74,7 +74,7 @@ inline Verdict judge(const Run& run, const Profile& profile, Aspects checked_bef
     // A row that ends at the wrong token is also fed wrongly, and makes for a wrong number of
     // calls.
     const auto ended_wrongly = [](const Violation& violation) {
-      return violation.fault < Fault::StepOverrun;
+      return violation.fault <= Fault::EndedEarly;
     };
     if (profile.runs_rows_together && !run.model().calls().empty() &&
         std::none_of(verdict.violations.begin(), verdict.violations.end(), ended_wrongly)) {
