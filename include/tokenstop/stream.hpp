@@ -32,17 +32,18 @@ class Stream {
   /// Takes one token. The piece is copied. Once the row has ended, this takes and releases nothing.
   TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> push(Token id, std::string_view piece = {},
                                                      Payload payload = {}) {
-    if (TOKENSTOP_DETAIL_RARELY(!skim(id, piece))) {
+    detail::Hold hold;
+    if (TOKENSTOP_DETAIL_RARELY(!skim(id, piece, hold))) {
       judge(id, piece, std::move(payload));
       return release();
     }
-    return delta_of(held_.add_copied_and_release(id, piece.size(), std::move(payload), hold()));
+    return delta_of(held_.add_copied_and_release(id, piece.size(), std::move(payload), hold));
   }
 
   /// The two halves of `push`, for a step of several tokens: `offer` each, then `release` once.
   /// The delta's `consumed` says how many were taken before the row ended.
   void offer(Token id, std::string_view piece = {}, Payload payload = {}) {
-    if (skim(id, piece)) {
+    if (detail::Hold unused; skim(id, piece, unused)) {
       held_.add_copied(id, piece.size(), std::move(payload));
     } else {
       judge(id, piece, std::move(payload));
@@ -122,19 +123,23 @@ class Stream {
             reason,        string,          sequence};
   }
 
-  TOKENSTOP_DETAIL_NOINLINE Released release_unheld() { return held_.release(hold()); }
+  TOKENSTOP_DETAIL_NOINLINE Released release_unheld() {
+    if (rules_.include_stop) return held_.release({});
+    return held_.release({rules_.stop_strings.hold_length(text_state_),
+                          rules_.stop_tokens.hold_length(token_state_)});
+  }
 
   /// Counts and copies a token that no rule has anything to say about. Else it changes nothing.
-  TOKENSTOP_DETAIL_INLINE bool skim(Token id, std::string_view piece) {
+  TOKENSTOP_DETAIL_INLINE bool skim(Token id, std::string_view piece, detail::Hold& hold) {
     if (TOKENSTOP_DETAIL_RARELY(sampled_ + 1 >= skim_until_ || eos_.contains(id))) return false;
     auto token_state = token_state_;
-    auto text_state = text_state_;
     unsigned bits = 0;
-    if (!detail::Skim::id(rules_.stop_tokens, token_state, id)) return false;
+    if (!detail::Skim::id(rules_.stop_tokens, token_state, id, hold.tokens)) return false;
     char* const out = piece.empty() ? nullptr : held_.room(piece.size() + detail::word_size);
-    if (!detail::Skim::piece(rules_.stop_strings, text_state, piece, out, bits)) return false;
+    if (!detail::Skim::piece(rules_.stop_strings, text_state_, piece, out, bits, hold.bytes))
+      return false;
     token_state_ = token_state;
-    text_state_ = text_state;
+    if (TOKENSTOP_DETAIL_RARELY(rules_.include_stop)) hold = {};
     held_.saw(bits);
     ++sampled_;
     return true;
@@ -183,12 +188,6 @@ class Stream {
       if (rules_.reasoning && gate_.in_block()) text_state_ = {};
     }
     return false;
-  }
-
-  TOKENSTOP_DETAIL_INLINE detail::Hold hold() const noexcept {
-    if (rules_.include_stop) return {};
-    return {rules_.stop_strings.hold_length(text_state_),
-            rules_.stop_tokens.hold_length(token_state_)};
   }
 
   void end(Reason reason) noexcept {

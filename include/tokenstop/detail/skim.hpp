@@ -11,25 +11,28 @@
 namespace tokenstop::detail {
 
 /// Steps a StopSet by its TransitionTable alone. Where the table cannot answer, as at every match,
-/// these return false, and the caller starts again from the old state with StopSet::step.
+/// these return false and leave the state for StopSet::step. Else they also give the hold length.
 struct Skim {
   template <class Token>
   TOKENSTOP_DETAIL_INLINE static bool id(const StopSet<Token>& stops,
-                                         typename StopSet<Token>::State& state, Token id) noexcept {
+                                         typename StopSet<Token>::State& state, Token id,
+                                         std::size_t& hold) noexcept {
     if (stops.empty()) return true;
     const TransitionTable<Token>& table = stops.automaton_->table;
     std::uint32_t node = stops.node(state);
     if (node >= table.exit()) return false;
     node = table.next(node, id);
+    if (node == table.exit()) return false;
     state = typename StopSet<Token>::State{node};
-    return node != table.exit();
+    hold = stops.automaton_->trie.hold(node);
+    return true;
   }
 
   /// Also copies the piece to `out`, which has a word of room to spare, and ORs into `bits` any of
   /// its bytes that may not be ASCII.
   TOKENSTOP_DETAIL_INLINE static bool piece(const StopSet<char>& stops, StopSet<char>::State& state,
-                                            std::string_view piece, char* out,
-                                            unsigned& bits) noexcept {
+                                            std::string_view piece, char* out, unsigned& bits,
+                                            std::size_t& hold) noexcept {
     const auto copy = [&](std::size_t index) {
       const char byte = out[index] = piece[index];
       bits |= static_cast<unsigned char>(byte);
@@ -49,7 +52,9 @@ struct Skim {
     };
     if (automaton.filter.applies_at(node) && fits_a_word(piece) &&
         copy_if_clear(piece, out, has_no_pair)) {
-      state = StopSet<char>::State{table.next(0, piece.back())};
+      node = table.next(0, piece.back());
+      state = StopSet<char>::State{node};
+      hold = node != 0 ? 1 : 0;
       return true;
     }
 
@@ -57,8 +62,10 @@ struct Skim {
     const std::uint32_t exit = table.exit();
     if (node >= exit) return false;
     for (std::size_t index = 0; index < piece.size(); ++index) node = table.next(node, copy(index));
+    if (node == exit) return false;
     state = StopSet<char>::State{node};
-    return node != exit;
+    hold = automaton.trie.hold(node);
+    return true;
   }
 
  private:
