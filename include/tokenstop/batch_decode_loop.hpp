@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "batch.hpp"
+#include "detail/id_map.hpp"
 #include "detail/scope_exit.hpp"
 #include "detail/slot_pool.hpp"
 #include "detail/unique_function.hpp"
@@ -56,7 +56,7 @@ class BatchDecodeLoop {
   /// Throws Error if `rules.check()` finds one.
   RowId add(const Rules<Token>& rules) {
     const RowPointer row(new OwnRow(next_id_, rules));
-    rows_.emplace_hint(rows_.end(), next_id_, row);
+    rows_.add(next_id_, row);
     ++unfinished_;
     if (row->frozen()) enqueue(*row);
     return next_id_++;
@@ -98,8 +98,9 @@ class BatchDecodeLoop {
     while (step(on_delta)) {
     }
     std::vector<RowResult<Token, Payload>> results;
-    results.reserve(rows_.size());
-    while (!rows_.empty()) results.push_back(*take(rows_.begin()->first));
+    for (const auto& [id, row] : rows_.from(0)) {
+      if (row) results.push_back(*take(id));
+    }
     return results;
   }
   std::vector<RowResult<Token, Payload>> run() {
@@ -121,16 +122,15 @@ class BatchDecodeLoop {
 
  private:
   using OwnRow = Row<Token, Payload>;
-  using RowPointer =
-      std::shared_ptr<OwnRow>;  // a frozen row may outlast its result, or the reverse
+  // Shared, as a frozen row may outlast its result, or the reverse.
+  using RowPointer = std::shared_ptr<OwnRow>;
 
   OwnRow* find(const char* operation, RowId id) const {
     if (id >= next_id_) {
       detail::raise(Error("BatchDecodeLoop::" + std::string(operation) +
                           ": no row was given the id " + std::to_string(id)));
     }
-    const auto found = rows_.find(id);
-    return found == rows_.end() ? nullptr : found->second.get();
+    return rows_.find(id).get();
   }
 
   void pad_to(std::size_t width) {
@@ -147,10 +147,10 @@ class BatchDecodeLoop {
   /// Ids are in order of arrival, so the rows that wait are those from `first_waiting_` on.
   void admit() {
     if (first_waiting_ == next_id_ || slots_.full()) return;
-    auto waiting = rows_.lower_bound(first_waiting_);
-    for (; waiting != rows_.end() && !slots_.full(); ++waiting) {
-      const RowPointer& row = waiting->second;
-      if (row->delivered_) continue;
+    for (const auto& [id, row] : rows_.from(first_waiting_)) {
+      if (slots_.full()) return;
+      first_waiting_ = id + 1;
+      if (!row || row->delivered_) continue;
       const std::size_t slot = *(row->slot_ = slots_.take());
       if (options_.layout == Layout::Padded && slot < batch_.size()) {
         batch_[slot] = row;
@@ -159,7 +159,6 @@ class BatchDecodeLoop {
       }
       reshaped_ = true;
     }
-    first_waiting_ = waiting == rows_.end() ? next_id_ : waiting->first;
   }
 
   void reshape() {
@@ -220,13 +219,13 @@ class BatchDecodeLoop {
     row.delivered_ = true;
     reshaped_ = true;
     --unfinished_;
-    return rows_.find(row.id_)->second;
+    return rows_.find(row.id_);
   }
 
   detail::UniqueFunction<Batch<Token, Payload>&> model_;
   LoopOptions<Token> options_;
   detail::SlotPool slots_;
-  std::map<RowId, RowPointer> rows_;  // from `add` to `take`
+  detail::IdMap<RowPointer> rows_;  // from `add` to `take`
   std::vector<RowPointer> batch_;
   detail::EmitBuffer<OwnRow*> outbox_;  // rows with something to tell the callback
   RowId next_id_ = 0;

@@ -209,7 +209,7 @@ class Stream {
   detail::HeldOutput<Token, Payload> held_;
   std::string_view stop_string_;     // these two point into the shared tables,
   Span<const Token> stop_sequence_;  // so they stay good in a copy
-  detail::ReasoningGate gate_;
+  detail::ReasoningGate<> gate_;
   detail::RepetitionDetector<Token> repetition_;
 };
 

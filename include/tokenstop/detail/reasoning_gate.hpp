@@ -12,6 +12,8 @@
 namespace tokenstop::detail {
 
 /// Follows a row in and out of reasoning blocks, to say which bytes the stop strings may see.
+/// A template, so that including it does not compile a whole StopSet<char>.
+template <class Byte = char>
 class ReasoningGate {
  public:
   void reset(const Reasoning& rule) {
@@ -43,7 +45,7 @@ class ReasoningGate {
  private:
   enum class Phase : std::uint8_t { Outside, Inside, AfterClose };
 
-  static void compile(StopSet<char>& set, const std::string& marker) {
+  static void compile(StopSet<Byte>& set, const std::string& marker) {
     if (set.empty() || *set.begin() != marker) set = {marker};
   }
 
@@ -52,9 +54,9 @@ class ReasoningGate {
     marker_ = {};
   }
 
-  StopSet<char> open_;
-  StopSet<char> close_;
-  StopSet<char>::State marker_{};  // in `close_` inside a block, else in `open_`
+  StopSet<Byte> open_;
+  StopSet<Byte> close_;
+  typename StopSet<Byte>::State marker_{};  // in `close_` inside a block, else in `open_`
   Phase phase_ = Phase::Outside;
 };
 

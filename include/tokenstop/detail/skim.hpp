@@ -30,7 +30,9 @@ struct Skim {
 
   /// Also copies the piece to `out`, which has a word of room to spare, and ORs into `bits` any of
   /// its bytes that may not be ASCII.
-  TOKENSTOP_DETAIL_INLINE static bool piece(const StopSet<char>& stops, StopSet<char>::State& state,
+  template <class Byte>
+  TOKENSTOP_DETAIL_INLINE static bool piece(const StopSet<Byte>& stops,
+                                            typename StopSet<Byte>::State& state,
                                             std::string_view piece, char* out, unsigned& bits,
                                             std::size_t& hold) noexcept {
     const auto copy = [&](std::size_t index) {
@@ -44,16 +46,16 @@ struct Skim {
       return true;
     }
 
-    const Automaton<char>& automaton = *stops.automaton_;
-    const TransitionTable<char>& table = automaton.table;
-    std::uint32_t node = StopSet<char>::node(state);
+    const Automaton<Byte>& automaton = *stops.automaton_;
+    const TransitionTable<Byte>& table = automaton.table;
+    std::uint32_t node = stops.node(state);
     const auto has_no_pair = [&](std::uint64_t word) {
       return automaton.filter.is_clear(automaton.trie.label(node), word);
     };
     if (automaton.filter.applies_at(node) && fits_a_word(piece) &&
         copy_if_clear(piece, out, has_no_pair)) {
       node = table.next(0, piece.back());
-      state = StopSet<char>::State{node};
+      state = typename StopSet<Byte>::State{node};
       hold = node != 0 ? 1 : 0;
       return true;
     }
@@ -63,7 +65,7 @@ struct Skim {
     if (node >= exit) return false;
     for (std::size_t index = 0; index < piece.size(); ++index) node = table.next(node, copy(index));
     if (node == exit) return false;
-    state = StopSet<char>::State{node};
+    state = typename StopSet<Byte>::State{node};
     hold = automaton.trie.hold(node);
     return true;
   }
