@@ -136,7 +136,7 @@ class Stream {
     unsigned bits = 0;
     if (!detail::Skim::id(rules_.stop_tokens, token_state, id, hold.tokens)) return false;
     char* const out = piece.empty() ? nullptr : held_.room(piece.size() + detail::word_size);
-    if (!detail::Skim::piece(rules_.stop_strings, text_state_, piece, out, bits, hold.bytes))
+    if (!detail::Skim::piece(rules_.stop_strings, text_state_, piece, out, bits, hold))
       return false;
     token_state_ = token_state;
     if (TOKENSTOP_DETAIL_RARELY(rules_.include_stop)) hold = {};

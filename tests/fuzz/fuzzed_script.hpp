@@ -25,7 +25,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   };
   tokenstop::testing::Script script;
   for (auto left = up_to(2); left > 0; --left) script.eos.push_back(id());
-  for (auto left = up_to(6); left > 0; --left) script.stop_strings.push_back(word(10));
+  for (auto left = up_to(6); left > 0; --left) script.stop_strings.push_back(word(20));
   for (auto left = up_to(3); left > 0; --left) {
     for (auto& symbol : script.stop_tokens.emplace_back(1 + up_to(3))) symbol = id();
   }
@@ -39,7 +39,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   if (data.ConsumeBool())
     script.repetition = tokenstop::Repetition{1 + up_to(1), 2 + up_to(4), 2 + up_to(2)};
   for (auto left = up_to(30); left > 0; --left) {
-    script.samples.push_back({id(), data.ConsumeBytesAsString(up_to(12))});
+    script.samples.push_back({id(), data.ConsumeBytesAsString(up_to(20))});
     script.steps.push_back(1 + up_to(3));
   }
   return script;

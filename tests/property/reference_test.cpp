@@ -54,8 +54,32 @@ TEST_CASE("pieces of every length equal the reference, on either side of the pai
     script.raw_bytes = count % 2 == 0;
     for (auto left = random.below(7); left > 0; --left)
       script.stop_strings.push_back(draw(count % 9 == 0 ? 1 : 2, 4));
-    while (script.samples.size() < 8) script.samples.push_back({5, draw(0, 11)});
+    while (script.samples.size() < 8)
+      script.samples.push_back({5, draw(0, count % 3 == 0 ? 26 : 11)});
     REQUIRE(stream_differs(script) == "");
+  }
+}
+
+TEST_CASE("long holds equal the reference, with few stops and with so many that all tokens queue") {
+  testing::detail::Random random(4);
+  Script script;
+  script.stop_strings.resize(GENERATE(2U, 40U));
+  script.stop_tokens = {{1, 1, 1, 1}};
+  for (std::string& stop : script.stop_strings) {
+    while (stop.size() < 24) stop += "abc"[random.below(3)];
+  }
+  Stream<Token, std::size_t> stream(disguised_rules<Token>(script));
+  for (int count = 0; count < 200; ++count) {
+    std::string text;
+    while (text.size() < 60)
+      text += random.pick(script.stop_strings).substr(0, random.below(25)) + "x";
+    script.samples.clear();
+    for (std::size_t at = 0; at < text.size(); at += script.samples.back().piece.size()) {
+      const std::size_t length = count % 4 == 0 ? 1 : random.below(random.one_in(6) ? 19 : 5);
+      script.samples.push_back({random.one_in(4) ? 1 : 5, text.substr(at, length)});
+    }
+    stream.reset();
+    REQUIRE(stream_differs(stream, script) == "");
   }
 }
 
@@ -93,7 +117,8 @@ TEST_CASE("sets that outgrow the transition table equal the reference") {
 
 TEST_CASE("every id of a large set is told from its neighbours, though their hashes collide") {
   testing::detail::Random random(3);
-  std::vector<std::vector<std::uint64_t>> stops(20000);
+  // The first size fits the transition table, and the second does not.
+  std::vector<std::vector<std::uint64_t>> stops(GENERATE(250U, 20000U));
   for (auto& stop : stops) stop = {random.below(SIZE_MAX) | 1U, 1};
   const StopSet<std::uint64_t> set = stops;
   std::size_t right = 0;

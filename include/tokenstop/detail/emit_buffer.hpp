@@ -76,7 +76,7 @@ class EmitBuffer {
 
  private:
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
-  static constexpr std::size_t min_capacity = (std::max<std::size_t>)(8, 256 / sizeof(T));
+  static constexpr std::size_t min_capacity = std::clamp<std::size_t>(1024 / sizeof(T), 8, 256);
 
   std::size_t capacity() const noexcept { return static_cast<std::size_t>(end_ - begin_); }
 

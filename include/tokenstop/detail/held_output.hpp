@@ -11,6 +11,7 @@
 #include "../delta.hpp"
 #include "compiler.hpp"
 #include "emit_buffer.hpp"
+#include "recent_starts.hpp"
 #include "utf8.hpp"
 
 namespace tokenstop::detail {
@@ -22,6 +23,7 @@ using PayloadBuffer = std::conditional_t<has_payload<Payload>, EmitBuffer<Payloa
 struct Hold {
   std::size_t bytes = 0;
   std::size_t tokens = 0;
+  bool is_erratic = false;  // the stops are so many that any token may well be held
 };
 
 /// A row's unreleased text, tokens and payloads, kept in line. It knows nothing of stops: it is
@@ -40,6 +42,7 @@ class HeldOutput {
     text_.clear();
     tokens_.clear();
     extents_.clear();
+    starts_.forget();
     if constexpr (has_payload<Payload>) payloads_.clear();
     end_ = added_ = dropped_ = bits_ = 0;
     raw_bytes_ = raw_bytes;
@@ -56,6 +59,7 @@ class HeldOutput {
     if constexpr (has_payload<Payload>) payloads_.push(std::move(payload));
     tokens_.push(id);
     extents_.push({end_, end_ + bytes});
+    starts_.add(bytes);
     text_.commit(bytes);
     end_ += bytes;
     ++added_;
@@ -75,25 +79,27 @@ class HeldOutput {
 
   /// Drops the newest bytes, and each token that has no text before the cut.
   void drop_bytes(std::size_t count) noexcept {
-    truncate(end_ - count, tokens_before(end_ - count, tokens_.size()));
+    truncate(end_ - count, tokens_kept(count, tokens_.size()));
   }
 
   /// Releases all that lies before both the held bytes and the held tokens.
   TOKENSTOP_DETAIL_INLINE Released release(Hold hold) {
     const std::size_t free_tokens = tokens_.size() - hold.tokens;
     std::uint64_t cut = end_ - hold.bytes;
-    const std::size_t count = tokens_before(cut, free_tokens);
+    const std::size_t count = tokens_kept(hold.bytes, free_tokens);
     if (hold.tokens != 0) cut = (std::min)(cut, extents_.held()[free_tokens].start);
     extents_.release(count);
     return {release_text(static_cast<std::size_t>(end_ - cut)), tokens_.release(count),
             release_payloads(count), std::exchange(added_, 0)};
   }
 
-  /// Most tokens leave at once and alone, and need not be queued.
+  /// Most tokens leave at once and alone, and need not be queued. Where the hold is erratic,
+  /// queueing them all costs less than guessing which.
   TOKENSTOP_DETAIL_INLINE Released add_copied_and_release(Token id, std::size_t bytes,
                                                           Payload&& payload, Hold hold) {
-    const bool is_held = hold.tokens != 0 || hold.bytes >= (std::max<std::size_t>)(bytes, 1);
-    if (TOKENSTOP_DETAIL_RARELY(is_held || !tokens_.empty())) {
+    const std::size_t passes_below = hold.is_erratic ? 0 : (std::max<std::size_t>)(bytes, 1);
+    if (hold.bytes >= passes_below ||
+        TOKENSTOP_DETAIL_RARELY(hold.tokens != 0 || !tokens_.empty())) {
       add_copied(id, bytes, std::move(payload));
       return release(hold);
     }
@@ -109,16 +115,23 @@ class HeldOutput {
     std::uint64_t start, end;
   };
 
-  /// How many of the first `candidates` tokens a cut keeps.
-  std::size_t tokens_before(std::uint64_t cut, std::size_t candidates) const noexcept {
+  /// How many of the first `candidates` tokens are kept if the newest `bytes` are cut off.
+  TOKENSTOP_DETAIL_INLINE std::size_t tokens_kept(std::size_t bytes,
+                                                  std::size_t candidates) const noexcept {
     const Span<Extent> extents = extents_.held();
+    if (starts_.knows(bytes)) {
+      // It never saw the tokens that were not queued, so it may count some from before them.
+      const std::size_t cut_off = (std::min)(starts_.within(bytes), extents.size());
+      return (std::min)(extents.size() - cut_off, candidates);
+    }
+    const std::uint64_t cut = end_ - bytes;
     std::size_t count = 0;
     while (count < candidates && (extents[count].start < cut || extents[count].end <= cut)) ++count;
     return count;
   }
 
-  void truncate(std::uint64_t cut, std::size_t tokens_kept) noexcept {
-    const std::size_t count = tokens_.size() - tokens_kept;
+  void truncate(std::uint64_t cut, std::size_t kept) noexcept {
+    const std::size_t count = tokens_.size() - kept;
     dropped_ += count;
     tokens_.drop_last(count);
     extents_.drop_last(count);
@@ -155,6 +168,7 @@ class HeldOutput {
   Token passing_{};
   EmitBuffer<Token> tokens_;
   EmitBuffer<Extent> extents_;  // one per token
+  RecentStarts starts_;         // of the queued tokens
   std::uint64_t end_ = 0;       // of all the row's text
   std::size_t added_ = 0;       // since the last release
   std::size_t dropped_ = 0;

@@ -6,6 +6,7 @@
 
 #include "../stop_set.hpp"
 #include "compiler.hpp"
+#include "held_output.hpp"
 #include "word.hpp"
 
 namespace tokenstop::detail {
@@ -34,14 +35,15 @@ struct Skim {
   TOKENSTOP_DETAIL_INLINE static bool piece(const StopSet<Byte>& stops,
                                             typename StopSet<Byte>::State& state,
                                             std::string_view piece, char* out, unsigned& bits,
-                                            std::size_t& hold) noexcept {
+                                            Hold& hold) noexcept {
     const auto copy = [&](std::size_t index) {
       const char byte = out[index] = piece[index];
       bits |= static_cast<unsigned char>(byte);
       return byte;
     };
     if (stops.empty()) {
-      if (fits_a_word(piece) && copy_if_clear(piece, out, is_ascii)) return true;
+      const auto is_clear = [](char /*before*/, std::uint64_t word) { return is_ascii(word); };
+      if (copy_if_clear({}, piece, out, is_clear)) return true;
       for (std::size_t index = 0; index < piece.size(); ++index) copy(index);
       return true;
     }
@@ -49,14 +51,14 @@ struct Skim {
     const Automaton<Byte>& automaton = *stops.automaton_;
     const TransitionTable<Byte>& table = automaton.table;
     std::uint32_t node = stops.node(state);
-    const auto has_no_pair = [&](std::uint64_t word) {
-      return automaton.filter.is_clear(automaton.trie.label(node), word);
+    const auto has_no_pair = [&](char before, std::uint64_t word) {
+      return automaton.filter.is_clear(before, word);
     };
-    if (automaton.filter.applies_at(node) && fits_a_word(piece) &&
-        copy_if_clear(piece, out, has_no_pair)) {
+    if (automaton.filter.applies_at(node) &&
+        copy_if_clear(automaton.trie.label(node), piece, out, has_no_pair)) {
       node = table.next(0, piece.back());
       state = typename StopSet<Byte>::State{node};
-      hold = node != 0 ? 1 : 0;
+      hold.bytes = node != 0 ? 1 : 0;
       return true;
     }
 
@@ -66,16 +68,29 @@ struct Skim {
     for (std::size_t index = 0; index < piece.size(); ++index) node = table.next(node, copy(index));
     if (node == exit) return false;
     state = typename StopSet<Byte>::State{node};
-    hold = automaton.trie.hold(node);
+    hold.bytes = automaton.trie.hold(node);
+    hold.is_erratic = exit > many_nodes;
     return true;
   }
 
  private:
+  static constexpr std::uint32_t many_nodes = 512;  // about 40 stops
+
+  /// `before` is the byte that the piece follows.
   template <class Test>
-  TOKENSTOP_DETAIL_INLINE static bool copy_if_clear(std::string_view piece, char* out,
+  TOKENSTOP_DETAIL_INLINE static bool copy_if_clear(char before, std::string_view piece, char* out,
                                                     Test is_clear) noexcept {
+    while (TOKENSTOP_DETAIL_RARELY(!fits_a_word(piece))) {
+      if (piece.empty()) return false;
+      const std::uint64_t word = load_word({piece.data(), word_size});
+      if (!is_clear(before, word)) return false;
+      store_word(word, out);
+      before = piece[word_size - 1];
+      piece.remove_prefix(word_size);
+      out += word_size;
+    }
     const std::uint64_t word = load_word(piece);
-    if (TOKENSTOP_DETAIL_RARELY(!is_clear(word))) return false;
+    if (TOKENSTOP_DETAIL_RARELY(!is_clear(before, word))) return false;
     store_word(word, out);
     return true;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
 #include "alphabet.hpp"
@@ -21,44 +22,49 @@ class TransitionTable {
 
   explicit TransitionTable(const Trie<Symbol>& trie)
       : alphabet_(trie.labels()), exit_(nodes_that_fit(trie, alphabet_.size())) {
-    const std::size_t height = exit_ + std::size_t{1};
-    const std::size_t entries = height * alphabet_.size();
+    const std::size_t strip_size = strip_width * (exit_ + std::size_t{1});
+    const std::size_t entries = strip_size * strips_for(alphabet_.size());
     next_.reset(new Entry[entries]);
     Entry* const next = next_.get();
-    for (std::size_t top = 0; top < entries; top += height) {
-      next[top] = 0;
-      next[top + exit_] = static_cast<Entry>(exit_);
+    for (Entry* strip = next; strip != next + entries; strip += strip_size) {
+      std::fill_n(strip, strip_width, Entry{0});
+      std::fill_n(strip + strip_width * exit_, strip_width, static_cast<Entry>(exit_));
     }
     // A node does as its failure link does, but for its own children. Nodes whose links are all
-    // finished are filled together, so that a large table is written down its columns.
+    // finished are filled together, so that a large table is written down its strips.
     for (std::uint32_t first = 0, last = 1; first < exit_; first = last++) {
       while (last < exit_ && trie[last].fail < first) ++last;
-      for (Entry* column = next; column != next + entries; column += height) {
-        for (auto node = first; node < last; ++node) column[node] = column[trie[node].fail];
+      for (Entry* strip = next; strip != next + entries; strip += strip_size) {
+        for (auto node = first; node < last; ++node) {
+          std::memcpy(strip + strip_width * node, strip + strip_width * trie[node].fail,
+                      strip_width * sizeof(Entry));
+        }
       }
       for (auto node = first; node < last; ++node) {
         for (auto child = trie[node].first_child; child < trie.children_end(node); ++child) {
           const std::uint32_t target = trie[child].match != 0 ? exit_ : (std::min)(child, exit_);
-          next[alphabet_.class_of(trie.label(child)) * height + node] = static_cast<Entry>(target);
+          column(trie.label(child))[strip_width * node] = static_cast<Entry>(target);
         }
       }
     }
     if constexpr (is_byte) {
       for (unsigned byte = 0; byte < 256; ++byte) {
-        columns_[byte] = next + alphabet_.class_of(static_cast<Symbol>(byte)) * height;
+        columns_[byte] = column(static_cast<Symbol>(byte));
       }
     }
   }
 
   std::uint32_t exit() const noexcept { return exit_; }
-  std::size_t bytes() const noexcept { return (exit_ + 1) * sizeof(Entry) * alphabet_.size(); }
+  std::size_t bytes() const noexcept {
+    return (exit_ + 1) * sizeof(Entry) * strip_width * strips_for(alphabet_.size());
+  }
 
   /// `node` is at most `exit()`.
   std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
     if constexpr (is_byte) {
-      return columns_[static_cast<unsigned char>(symbol)][node];
+      return columns_[static_cast<unsigned char>(symbol)][strip_width * node];
     } else {
-      return next_[alphabet_.class_of(symbol) * (exit_ + std::size_t{1}) + node];
+      return column(symbol)[strip_width * node];
     }
   }
 
@@ -67,14 +73,27 @@ class TransitionTable {
   // Short of 2^16, at which height the tops of all columns would compete for one cache set.
   static constexpr std::size_t max_nodes = 65000;
   static constexpr bool is_byte = sizeof(Symbol) == 1;
+  // Four columns lie side by side: one move fills them, and indexing by 8 bytes costs nothing.
+  static constexpr std::size_t strip_width = 4;
+
+  static std::size_t strips_for(std::size_t classes) noexcept {
+    return (classes + strip_width - 1) / strip_width;
+  }
+
+  Entry* column(Symbol symbol) const noexcept {
+    const std::size_t number = alphabet_.class_of(symbol);
+    return next_.get() + (number - number % strip_width) * (exit_ + std::size_t{1}) +
+           number % strip_width;
+  }
 
   static std::uint32_t nodes_that_fit(const Trie<Symbol>& trie, std::size_t classes) {
     std::uint32_t nodes = trie.size();
     while (trie[nodes - 1].match != 0) --nodes;  // the table never leads to these
     // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
     const std::size_t entries =
-        (std::min)(max_bytes / sizeof(Entry), 257 * (nodes + std::size_t{1}));
-    const std::size_t height = (std::max<std::size_t>)(entries / classes, 2);
+        (std::min)(max_bytes / sizeof(Entry), 260 * (nodes + std::size_t{1}));
+    const std::size_t height =
+        (std::max<std::size_t>)(entries / (strip_width * strips_for(classes)), 2);
     return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, max_nodes, height - 1}));
   }
 

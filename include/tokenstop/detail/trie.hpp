@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -64,12 +63,12 @@ class Trie {
   /// The longest suffix of (`node`, then `symbol`) that is a node.
   std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
     for (;; node = nodes_[node].fail) {
-      const Symbol* last = labels_.data() + children_end(node);
-      const Symbol* child =
-          std::lower_bound(labels_.data() + nodes_[node].first_child, last, symbol);
-      if (child != last && *child == symbol) {
-        return static_cast<std::uint32_t>(child - labels_.data());
-      }
+      std::uint32_t child = nodes_[node].first_child;
+      std::uint32_t count = children_end(node) - child;
+      // Not std::lower_bound, which branches on each comparison and mispredicts half of them.
+      for (; count > 1; count -= count / 2)
+        child += labels_[child + count / 2] <= symbol ? count / 2 : 0;
+      if (count == 1 && labels_[child] == symbol) return child;
       if (node == 0) return 0;
     }
   }

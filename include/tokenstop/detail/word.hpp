@@ -16,11 +16,14 @@ inline bool fits_a_word(std::string_view piece) noexcept { return piece.size() -
 
 /// Never reads past the piece: the reads overlap instead, and the missing bytes are zero.
 TOKENSTOP_DETAIL_INLINE std::uint64_t load_word(std::string_view piece) noexcept {
-  const auto byte = [](const char* bytes, std::size_t at) {
-    return std::uint64_t{static_cast<unsigned char>(bytes[at])} << (8 * at);
+  const auto one = [&](std::size_t at) {
+    return std::uint64_t{static_cast<unsigned char>(piece[at])} << (8 * at);
   };
-  const auto four = [&](const char* bytes) {
-    return byte(bytes, 0) | byte(bytes, 1) | byte(bytes, 2) | byte(bytes, 3);
+  const auto four = [](const char* bytes) -> std::uint64_t {
+    const auto at = [&](int index) -> std::uint32_t {
+      return static_cast<unsigned char>(bytes[index]);
+    };
+    return at(0) | at(1) << 8U | at(2) << 16U | at(3) << 24U;  // compiles to one load
   };
   const std::size_t size = piece.size();
   // A piece of under four bytes is covered by the three single reads, and the wide ones read zeros.
@@ -28,8 +31,8 @@ TOKENSTOP_DETAIL_INLINE std::uint64_t load_word(std::string_view piece) noexcept
   const char* const sources[] = {zeros, piece.data()};
   const char* const wide = sources[size >= 4 ? 1 : 0];
   const std::size_t last_four = (size - 4) % word_size;
-  return four(wide) | four(wide + last_four) << (8 * last_four) | byte(piece.data(), 0) |
-         byte(piece.data(), size / 2) | byte(piece.data(), size - 1);
+  return four(wide) | four(wide + last_four) << (8 * last_four) | one(0) | one(size / 2) |
+         one(size - 1);
 }
 
 inline bool is_ascii(std::uint64_t word) noexcept { return (word & 0x8080808080808080U) == 0; }
