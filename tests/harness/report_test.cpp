@@ -2,6 +2,7 @@
 #include <replay/replay.hpp>
 #include <tokenstop/testing/catch2.hpp>
 
+#include <set>
 #include <sstream>
 
 #include "../support/catch.hpp"
@@ -146,6 +147,25 @@ TEST_CASE("a loop that stops short is told from one that loses text") {
       Feature::MaxTokens, [](Trial& trial) { trial.returned().text = trial.model().next().piece; },
       brief_run);
   CHECK_THAT(report, Finds(Fault::EndedEarly) && !Finds(Fault::LastTokenLost));
+}
+
+TEST_CASE("under safe holdback, a loss at the cap is put down to holding only if there are stops") {
+  const auto report_of = [](Profile profile) {
+    profile.holdback = Holdback::Safe;
+    return check(
+        profile, [](Trial& trial) { token_loop(trial, Bug::LastTokenNotStreamed); }, brief_run);
+  };
+  CHECK_THAT(report_of(Feature::MaxTokens),
+             Finds(Fault::LastTokenLost) && !Finds(Fault::LostAtCap));
+  CHECK_THAT(report_of(Feature::MaxTokens | Feature::StopTokens), Finds(Fault::LostAtCap));
+}
+
+TEST_CASE("each fault has a rule of its own") {
+  const auto count = static_cast<std::size_t>(Fault::ExtraCall) + 1;
+  std::set<std::string_view> rules;
+  for (std::size_t fault = 0; fault < count; ++fault)
+    rules.insert(broken_rule(static_cast<Fault>(fault)));
+  CHECK(rules.size() == count);
 }
 
 TEST_CASE("every scenario's replay line gives what the reference does") {

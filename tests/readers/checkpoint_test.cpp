@@ -59,6 +59,13 @@ TEST_CASE("a bad EOS id is named, and is not passed over") {
   CHECK_THAT(error_of(eos_from_configs(7, good)), mentions("must be an object"));
 }
 
+TEST_CASE("a config file past the limit is refused by its size") {
+  const Checkpoint checkpoint;
+  checkpoint.write("config.json", "{}");
+  fs::resize_file(checkpoint.folder / "config.json", Limits().max_json_bytes + 1);
+  CHECK_THAT(error_of(checkpoint.eos()), mentions("config.json") && mentions("limit"));
+}
+
 TEST_CASE("a checkpoint's folder") {
   const Checkpoint checkpoint;
   CHECK_THAT(error_of(eos_from_checkpoint(checkpoint.folder / "missing")),

@@ -1,31 +1,34 @@
-"""Branch coverage from lcov files: a branch is covered if any program took it."""
+"""Branch coverage from llvm-cov's JSON exports.
 
+Each way out of a condition in the source counts once, and is covered if any instantiation in any
+program took it. llvm-cov's own total takes the best single instantiation, and cannot join programs.
+An `if constexpr` has no counter, and so counts as not covered.
+"""
+
+import json
 import sys
-from collections import Counter
 from pathlib import Path
 
 TARGET = 0.95
 
 
-def main(info: Path) -> int:
-    taken: dict[tuple[str, int, int, int], bool] = {}
-    file = ""
-    for line in info.read_text().splitlines():
-        key, _, value = line.partition(":")
-        if key == "SF":
-            file = value.rpartition("/include/")[2]
-        elif key == "BRDA":
-            number, block, branch, count = value.split(",")
-            place = (file, int(number), int(block), int(branch))
-            taken[place] = taken.get(place, False) or count not in ("-", "0")
+def main(exports: list[Path]) -> int:
+    taken: dict[tuple[str, tuple[int, ...], str], bool] = {}
+    for export in exports:
+        for file in json.loads(export.read_text())["data"][0]["files"]:
+            name = file["filename"].rpartition("/include/")[2]
+            for branch in file["branches"]:
+                for way, count in zip(("true", "false"), branch[4:6], strict=True):
+                    place = (name, tuple(branch[:4]), way)
+                    taken[place] = taken.get(place, False) or count > 0
 
-    missed = Counter(place[:2] for place, was_taken in taken.items() if not was_taken)
-    for (file, line_number), count_missed in sorted(missed.items()):
-        print(f"{file}:{line_number}: {count_missed} not taken")
+    for (name, (line, column, *_), way), was_taken in sorted(taken.items()):
+        if not was_taken:
+            print(f"{name}:{line}:{column}: never {way}")
     share = sum(taken.values()) / len(taken)
     print(f"{sum(taken.values())} of {len(taken)} branches taken: {share:.1%}")
     return 0 if share >= TARGET else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main([Path(argument) for argument in sys.argv[1:]]))

@@ -11,12 +11,15 @@ need_program llvm-cov llvm
 need_program python3
 configure coverage -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_SCENARIOS=2000 \
   "-DCMAKE_CXX_FLAGS=-fprofile-instr-generate -fcoverage-mapping"
-build coverage quick
+build coverage quick faults
 rm -rf "$dir/profiles"
-LLVM_PROFILE_FILE=$dir/profiles/%p.profraw run_ctest coverage -L quick
+export LLVM_PROFILE_FILE=$dir/profiles/%p.profraw
+run_ctest coverage -L quick
+"$dir/bin/faults" --seeds 2 | tail -n 1
 
 llvm-profdata merge "$dir"/profiles/*.profraw -o "$dir/merged.profdata"
-for program in unit readers property harness_test replay; do
-  llvm-cov export -format=lcov "-instr-profile=$dir/merged.profdata" "$dir/bin/$program" "$root/include"
-done >"$dir/lcov.info"
-python3 "$root/tests/scripts/branch_coverage.py" "$dir/lcov.info"
+for program in unit readers property harness_test faults replay; do
+  llvm-cov export -skip-functions "-instr-profile=$dir/merged.profdata" "$dir/bin/$program" \
+    "$root/include" >"$dir/profiles/$program.json"
+done
+python3 "$root/tests/scripts/branch_coverage.py" "$dir"/profiles/*.json

@@ -44,6 +44,16 @@ TEST_CASE("finish keeps everything, and exactly one delta carries the reason") {
   CHECK(stream.sampled() == 1);
 }
 
+TEST_CASE("a delta is empty only with no text, no token and no reason") {
+  Rules rules;
+  rules.eos = {2};
+  rules.stop_tokens = {{3, 4}};
+  CHECK(Stream(rules).push(3, "held").empty());
+  CHECK_FALSE(Stream(rules).push(1, "text").empty());
+  CHECK_FALSE(Stream(rules).push(1).empty());
+  CHECK_FALSE(Stream(rules).push(2).empty());
+}
+
 TEST_CASE("finish refuses a reason that only the rules can give") {
   Stream stream{Rules{}};
   CHECK_THROWS_WITH(stream.finish(Reason::Eos), mentions("Stream::finish") && mentions("not eos"));
