@@ -37,9 +37,9 @@ struct Skim {
                                             std::string_view piece, char* out, unsigned& bits,
                                             Hold& hold) noexcept {
     const auto copy = [&](std::size_t index) {
-      const char byte = out[index] = piece[index];
-      bits |= static_cast<unsigned char>(byte);
-      return byte;
+      const char copied = out[index] = piece[index];
+      bits |= static_cast<unsigned char>(copied);
+      return copied;
     };
     if (stops.empty()) {
       const auto is_clear = [](char /*before*/, std::uint64_t word) { return is_ascii(word); };
