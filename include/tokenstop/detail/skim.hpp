@@ -42,8 +42,7 @@ struct Skim {
       return copied;
     };
     if (stops.empty()) {
-      const auto is_clear = [](char /*before*/, std::uint64_t word) { return is_ascii(word); };
-      if (copy_if_clear({}, piece, out, is_clear)) return true;
+      if (copy_if_clear(AsciiFilter(), {}, piece, out)) return true;
       for (std::size_t index = 0; index < piece.size(); ++index) copy(index);
       return true;
     }
@@ -51,11 +50,8 @@ struct Skim {
     const Automaton<Byte>& automaton = *stops.automaton_;
     const TransitionTable<Byte>& table = automaton.table;
     std::uint32_t node = stops.node(state);
-    const auto has_no_pair = [&](char before, std::uint64_t word) {
-      return automaton.filter.is_clear(before, word);
-    };
     if (automaton.filter.applies_at(node) &&
-        copy_if_clear(automaton.trie.label(node), piece, out, has_no_pair)) {
+        copy_if_clear(automaton.filter, automaton.trie.label(node), piece, out)) {
       node = table.next(0, piece.back());
       state = typename StopSet<Byte>::State{node};
       hold.bytes = node != 0 ? 1 : 0;
@@ -76,21 +72,25 @@ struct Skim {
  private:
   static constexpr std::uint32_t many_nodes = 512;  // about 40 stops
 
+  struct AsciiFilter {
+    static bool is_clear(char /*before*/, std::uint64_t word) noexcept { return is_ascii(word); }
+  };
+
   /// `before` is the byte that the piece follows.
-  template <class Test>
-  TOKENSTOP_DETAIL_INLINE static bool copy_if_clear(char before, std::string_view piece, char* out,
-                                                    Test is_clear) noexcept {
+  template <class Filter>
+  TOKENSTOP_DETAIL_INLINE static bool copy_if_clear(const Filter& filter, char before,
+                                                    std::string_view piece, char* out) noexcept {
     while (TOKENSTOP_DETAIL_RARELY(!fits_a_word(piece))) {
       if (piece.empty()) return false;
       const std::uint64_t word = load_word({piece.data(), word_size});
-      if (!is_clear(before, word)) return false;
+      if (!filter.is_clear(before, word)) return false;
       store_word(word, out);
       before = piece[word_size - 1];
       piece.remove_prefix(word_size);
       out += word_size;
     }
     const std::uint64_t word = load_word(piece);
-    if (TOKENSTOP_DETAIL_RARELY(!is_clear(before, word))) return false;
+    if (TOKENSTOP_DETAIL_RARELY(!filter.is_clear(before, word))) return false;
     store_word(word, out);
     return true;
   }
