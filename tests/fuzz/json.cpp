@@ -20,9 +20,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   if (succeeded(rules)) tokenstop::Stream(rules.value()).push(1, text);
   if (!succeeded(parsed)) return 0;
 
-  // What the library itself reads must come out the same here.
+  // What the library itself reads must come out the same here. It would stop at a zero byte.
   const auto strict = nlohmann::json::parse(text, nullptr, false);
-  if (!strict.is_discarded() && strict != parsed.value()) std::abort();
+  if (!strict.is_discarded() && text.find('\0') == std::string::npos && strict != parsed.value())
+    std::abort();
   if (succeeded(tokenstop::rules_from_request(parsed.value())) != succeeded(rules)) std::abort();
   const auto eos = tokenstop::eos_from_configs(nullptr, parsed.value());
   if (succeeded(eos) && eos.value().empty()) std::abort();

@@ -111,6 +111,10 @@ TEST_CASE("parse_json changes nothing inside strings, and no real number") {
         "a\xC3\xA9\xE2\x82\xAC\xF0\x9F\x99\x82");
 }
 
+TEST_CASE("a zero byte in second place means UTF-16, and not the end of the text") {
+  CHECK(parse_json(std::string{'8', '\0', '8', '\0'}).value() == 88);
+}
+
 TEST_CASE("parse_json refuses what is broken, with its place") {
   CHECK_THAT(error_of(parse_json("{\"a\": NaN,\n \"b\": ?}")), mentions("line 2, column 7"));
   CHECK_THAT(error_of(parse_json(std::string("{} \0{", 5))), mentions("zero byte at offset 3"));
