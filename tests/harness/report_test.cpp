@@ -160,6 +160,24 @@ TEST_CASE("under safe holdback, a loss at the cap is put down to holding only if
   CHECK_THAT(report_of(Feature::MaxTokens | Feature::StopTokens), Finds(Fault::LostAtCap));
 }
 
+TEST_CASE("an ending within the minimum is one broken rule, even at the cap") {
+  const Report report =
+      check(token_profile, [](Trial& trial) { token_loop(trial, Bug::ArmedOneEarly); });
+  CHECK_THAT(report, Finds(Fault::EndedBeforeMinimum) && !Finds(Fault::LostAtCap) &&
+                         !Finds(Fault::LastTokenLost));
+}
+
+TEST_CASE("the report of a loop that ran away shows its calls, and cuts its junk short") {
+  const Report report = check(
+      text_profile, [](Trial& trial) { text_loop(trial, Bug::MissedAcrossTokens); }, brief_run);
+  const Failure* const missed = report.find(Fault::MissedStopString);
+  REQUIRE(missed != nullptr);
+  for (const std::string_view place : missed->where)
+    CHECK_THAT(missed->account, mentions(std::string(place)));
+  std::istringstream lines(missed->account);
+  for (std::string line; std::getline(lines, line);) CHECK(line.size() < 120);
+}
+
 TEST_CASE("each fault has a rule of its own") {
   const auto count = static_cast<std::size_t>(Fault::ExtraCall) + 1;
   std::set<std::string_view> rules;

@@ -40,6 +40,13 @@ inline std::string escape(std::string_view text, std::string_view also = {}) {
   return escaped;
 }
 
+/// At most `length` bytes, ending between characters, and a mark if there were more.
+inline std::string cut_short(std::string_view text, std::size_t length) {
+  if (text.size() <= length) return std::string(text);
+  while (length != 0 && static_cast<unsigned char>(text[length]) / 64 == 2) --length;
+  return std::string(text.substr(0, length)) + "...";
+}
+
 inline std::string quote(std::string_view text) { return '"' + escape(text, "\"\\") + '"'; }
 
 }  // namespace tokenstop::detail

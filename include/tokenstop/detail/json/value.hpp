@@ -21,10 +21,6 @@ const Json* member(const Json& object, const char* key) {
   return found == object.end() || found->is_null() ? nullptr : &*found;
 }
 
-inline std::string cut_short(std::string_view text, std::size_t length) {
-  return std::string(text.substr(0, length)) + (text.size() > length ? "..." : "");
-}
-
 /// A client's value for an error message: short and printable, whatever its size and depth.
 template <class Json>
 std::string brief(const Json& value, bool is_nested = false) {

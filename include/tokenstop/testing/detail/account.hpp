@@ -27,9 +27,11 @@ inline std::string show(const std::vector<float>& logprobs) {
 
 class Comparison {
  public:
-  void add(std::string what, std::string expected, std::string actual) {
+  void add(std::string what, std::string expected, const std::string& actual) {
     const char* const mark = expected == actual ? "" : "<--";
-    lines_.push_back({std::move(what), std::move(expected), std::move(actual), mark});
+    // A loop that ran away has pages of junk. The first difference lies before this cut.
+    std::string shown = tokenstop::detail::cut_short(actual, expected.size() + 40);
+    lines_.push_back({std::move(what), std::move(expected), std::move(shown), mark});
   }
 
   template <class T>
@@ -146,10 +148,12 @@ inline std::string account_of_calls(const Run& run, const Profile& profile) {
 inline std::string account_of(const Run& run, const Profile& profile, Aspects where) {
   std::string text;
   for (std::size_t row = 0; row < run.rows.size(); ++row) text += account_of_row(run, row);
-  if (run.thrown) return text + "  Thrown: " + tokenstop::detail::escape(*run.thrown) + '\n';
-  const bool is_about_calls = where[static_cast<std::size_t>(Aspect::Calls)] ||
-                              where[static_cast<std::size_t>(Aspect::Inputs)];
-  return is_about_calls ? text + account_of_calls(run, profile) : text;
+  if (where[static_cast<std::size_t>(Aspect::Calls)] ||
+      where[static_cast<std::size_t>(Aspect::Inputs)]) {
+    text += account_of_calls(run, profile);
+  }
+  if (run.thrown) text += "  Thrown: " + tokenstop::detail::escape(*run.thrown) + '\n';
+  return text;
 }
 
 }  // namespace tokenstop::testing::detail

@@ -62,6 +62,16 @@ class RowJudge {
  private:
   void note(Aspect aspect, std::optional<Fault> fault) { verdict_.note(aspect, fault, index_); }
 
+  /// Where the cap lies within the minimum, only the reason tells a stop from a loss at the cap.
+  bool stopped_unarmed() const {
+    if (expected_.reason != Reason::Length) return false;
+    if (expected_.sampled == 0 || expected_.sampled > row_.script.min_tokens) return false;
+    const Returned& returned = row_.returned;
+    return returned.finish_reason == "stop" || returned.reason == Reason::Eos ||
+           returned.reason == Reason::StopTokens || returned.reason == Reason::StopString ||
+           returned.reason == Reason::Repetition;
+  }
+
   std::optional<Aspect> where_poison_shows() const {
     const auto in_text = [](const std::string& text) {
       return text.find(ScriptedModel::poison_piece) != std::string::npos;
@@ -170,6 +180,7 @@ class RowJudge {
         return Fault::SplitCharacter;
       }
     }
+    if (stopped_unarmed()) return Fault::EndedBeforeMinimum;
     const bool lost = is_prefix(actual, wanted);
     if (!lost && !is_prefix(wanted, actual)) return Fault::WrongOutput;
     switch (*expected_.reason) {
