@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -43,8 +44,9 @@ class Field {
     if (!value_->is_object()) refuse("must be an object");
     for (const auto& item : value_->items()) {
       if (std::find(keys.begin(), keys.end(), item.key()) != keys.end()) continue;
-      throw tokenstop::Error("unknown key " +
-                             tokenstop::detail::brief(nlohmann::json(place_of(item.key()))));
+      throw tokenstop::Error(fmt::format(
+          "unknown key {}; the keys here are {}",
+          tokenstop::detail::brief(nlohmann::json(place_of(item.key()))), fmt::join(keys, ", ")));
     }
   }
 

@@ -50,6 +50,7 @@ TEST_CASE("a broken line names its place and cause, and the others still run") {
       {R"({})", "tokens is missing"},
       {R"({"tokens": [], "version": 2, "new": 1})", "version is 2"},
       {R"({"tokens": [], "token": 1})", "unknown key"},
+      {R"({"rows": [], "rules": {}})", R"("rules"; the keys here are rows, layout, pad)"},
       {R"({"tokens": [], "rules": {"raw_bytes": true}})", "rules.raw_bytes"},
       {R"({"tokens": [], "rules": {"stop_strings": ["a", ""]}})",
        "rules.stop_strings: StopSet: the stop at index 1"},
