@@ -71,7 +71,8 @@ def convert(folder: Path, output: Path) -> None:
         new_name = names.get_name(name, try_suffixes=[".weight"])
         if new_name is None:
             raise ValueError(f"{name} is not a tensor of a Llama model")
-        writer.add_tensor(new_name, weights.astype(np.float16) if weights.ndim == 2 else weights)
+        # As float32: conda-forge's build runs float16 at under half the speed.
+        writer.add_tensor(new_name, weights)
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
