@@ -39,8 +39,12 @@ constexpr ReasonNames names_of(Reason reason) noexcept {
 }
 
 /// The other reasons name a stop or a repetition, which only the rules can find.
+constexpr bool is_callers_reason(Reason reason) noexcept {
+  return reason == Reason::Length || reason == Reason::Cancelled || reason == Reason::Error;
+}
+
 inline void require_callers_reason(const char* operation, Reason reason) {
-  if (reason == Reason::Length || reason == Reason::Cancelled || reason == Reason::Error) return;
+  if (is_callers_reason(reason)) return;
   raise(Error(std::string(operation) + ": the reason must be length, cancelled or error, not " +
               std::string(names_of(reason).own)));
 }

@@ -22,11 +22,11 @@ class TransitionTable {
 
   explicit TransitionTable(const Trie<Symbol>& trie)
       : alphabet_(trie.labels()), exit_(nodes_that_fit(trie, alphabet_.size())) {
-    const std::size_t strip_size = strip_width * (exit_ + std::size_t{1});
-    const std::size_t entries = strip_size * strips_for(alphabet_.size());
-    next_.reset(new Entry[entries]);
+    next_.reset(new Entry[size()]);
     Entry* const next = next_.get();
-    for (Entry* strip = next; strip != next + entries; strip += strip_size) {
+    Entry* const end = next + size();
+    const std::size_t strip_size = strip_width * height();
+    for (Entry* strip = next; strip != end; strip += strip_size) {
       std::fill_n(strip, strip_width, Entry{0});
       std::fill_n(strip + strip_width * exit_, strip_width, static_cast<Entry>(exit_));
     }
@@ -34,7 +34,7 @@ class TransitionTable {
     // finished are filled together, so that a large table is written down its strips.
     for (std::uint32_t first = 0, last = 1; first < exit_; first = last++) {
       while (last < exit_ && trie[last].fail < first) ++last;
-      for (Entry* strip = next; strip != next + entries; strip += strip_size) {
+      for (Entry* strip = next; strip != end; strip += strip_size) {
         for (auto node = first; node < last; ++node) {
           std::memcpy(strip + strip_width * node, strip + strip_width * trie[node].fail,
                       strip_width * sizeof(Entry));
@@ -55,9 +55,7 @@ class TransitionTable {
   }
 
   std::uint32_t exit() const noexcept { return exit_; }
-  std::size_t bytes() const noexcept {
-    return (exit_ + 1) * sizeof(Entry) * strip_width * strips_for(alphabet_.size());
-  }
+  std::size_t bytes() const noexcept { return size() * sizeof(Entry); }
 
   /// `node` is at most `exit()`.
   std::uint32_t next(std::uint32_t node, Symbol symbol) const noexcept {
@@ -76,14 +74,16 @@ class TransitionTable {
   // Four columns lie side by side: one move fills them, and indexing by 8 bytes costs nothing.
   static constexpr std::size_t strip_width = 4;
 
-  static std::size_t strips_for(std::size_t classes) noexcept {
-    return (classes + strip_width - 1) / strip_width;
+  /// Rounded up to whole strips.
+  static constexpr std::size_t columns_for(std::size_t classes) noexcept {
+    return (classes + strip_width - 1) / strip_width * strip_width;
   }
+  std::size_t height() const noexcept { return exit_ + std::size_t{1}; }
+  std::size_t size() const noexcept { return height() * columns_for(alphabet_.size()); }
 
   Entry* column(Symbol symbol) const noexcept {
     const std::size_t number = alphabet_.class_of(symbol);
-    return next_.get() + (number - number % strip_width) * (exit_ + std::size_t{1}) +
-           number % strip_width;
+    return next_.get() + (number - number % strip_width) * height() + number % strip_width;
   }
 
   static std::uint32_t nodes_that_fit(const Trie<Symbol>& trie, std::size_t classes) {
@@ -91,10 +91,9 @@ class TransitionTable {
     while (trie[nodes - 1].match != 0) --nodes;  // the table never leads to these
     // Ids can have as many classes as nodes. They get no more room per node than bytes can need.
     const std::size_t entries =
-        (std::min)(max_bytes / sizeof(Entry), 260 * (nodes + std::size_t{1}));
-    const std::size_t height =
-        (std::max<std::size_t>)(entries / (strip_width * strips_for(classes)), 2);
-    return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, max_nodes, height - 1}));
+        (std::min)(max_bytes / sizeof(Entry), columns_for(257) * (nodes + std::size_t{1}));
+    const std::size_t rows = (std::max<std::size_t>)(entries / columns_for(classes), 2);
+    return static_cast<std::uint32_t>((std::min<std::size_t>)({nodes, max_nodes, rows - 1}));
   }
 
   Alphabet<Symbol> alphabet_;

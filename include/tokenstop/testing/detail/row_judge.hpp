@@ -67,9 +67,8 @@ class RowJudge {
     if (expected_.reason != Reason::Length) return false;
     if (expected_.sampled == 0 || expected_.sampled > row_.script.min_tokens) return false;
     const Returned& returned = row_.returned;
-    return returned.finish_reason == "stop" || returned.reason == Reason::Eos ||
-           returned.reason == Reason::StopTokens || returned.reason == Reason::StopString ||
-           returned.reason == Reason::Repetition;
+    return returned.finish_reason == "stop" ||
+           (returned.reason && !tokenstop::detail::is_callers_reason(*returned.reason));
   }
 
   std::optional<Aspect> where_poison_shows() const {
