@@ -160,7 +160,7 @@ TEST_CASE("under safe holdback, a loss at the cap is put down to holding only if
   CHECK_THAT(report_of(Feature::MaxTokens | Feature::StopTokens), Finds(Fault::LostAtCap));
 }
 
-TEST_CASE("an ending within the minimum is one broken rule, even at the cap") {
+TEST_CASE("an ending within the minimum is not taken for a loss at the cap") {
   const Report report =
       check(token_profile, [](Trial& trial) { token_loop(trial, Bug::ArmedOneEarly); });
   CHECK_THAT(report, Finds(Fault::EndedBeforeMinimum) && !Finds(Fault::LostAtCap) &&
