@@ -14,6 +14,7 @@ target_compile_definitions(example_demo
                            PRIVATE RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}/demo/recordings.jsonl")
 tokenstop_example(replay replay/main.cpp replay_format)
 tokenstop_example(harness harness/main.cpp)
+add_subdirectory(bridge)
 
 option(TOKENSTOP_LLAMA "Build the llama example, which needs llama.cpp" OFF)
 if(TOKENSTOP_LLAMA)

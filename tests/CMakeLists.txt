@@ -27,37 +27,15 @@ function(tokenstop_suite name label)
   tokenstop_test(${name} ${label} ${name})
 endfunction()
 
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-tokenstop_suite(unit quick ${unit_sources})
-tokenstop_suite(readers quick readers/request_test.cpp readers/checkpoint_test.cpp
-                readers/replay_test.cpp)
-tokenstop_suite(property quick property/reference_test.cpp property/invariants_test.cpp
-                property/server_simulation_test.cpp)
-tokenstop_suite(harness_test quick harness/false_alarm_test.cpp harness/report_test.cpp)
-target_compile_definitions(harness_test PRIVATE SCENARIOS=${TOKENSTOP_SCENARIOS})
-tokenstop_suite(exhaustive optimised property/exhaustive_test.cpp)
-set_tests_properties(exhaustive PROPERTIES COST 100)
-tokenstop_suite(memory optimised memory/allocation_test.cpp memory/limits_test.cpp
-                memory/counting_allocator.cpp)
-set_source_files_properties(memory/counting_allocator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-foreach(suite readers harness_test memory)
-  target_link_libraries(${suite} PRIVATE replay_format)
+set(tokenstop_unoptimised -O0)
+foreach(folder released unit property memory readers harness bridge)
+  add_subdirectory(${folder})
 endforeach()
-
-add_executable(faults harness/faults.cpp)
-target_link_libraries(faults PRIVATE replay_format CLI11::CLI11)
-tokenstop_test(faults optimised faults)
 
 file(GLOB case_files CONFIGURE_DEPENDS cases/*.jsonl ../examples/demo/*.jsonl)
 foreach(file IN LISTS case_files)
   cmake_path(GET file STEM name)
   tokenstop_test(cases:${name} quick example_replay ${file})
-endforeach()
-
-foreach(name matcher stream batch)
-  add_executable(program_${name} programs/${name}.cpp)
-  target_link_libraries(program_${name} PRIVATE tokenstop::tokenstop)
-  tokenstop_test(program:${name} optimised program_${name})
 endforeach()
 
 function(tokenstop_help_test example label)
@@ -94,19 +72,7 @@ tokenstop_test(package optimised ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILE
                $<AND:$<BOOL:${fmt_FOUND}>,$<BOOL:${nlohmann_json_FOUND}>,$<BOOL:${Catch2_FOUND}>>)
 
 if(TOKENSTOP_LLAMA AND TOKENSTOP_LLAMA_SERVER)
-  set(here ${CMAKE_CURRENT_SOURCE_DIR}/llama)
-  tokenstop_suite(real_model llama llama/real_model_test.cpp)
-  target_link_libraries(real_model PRIVATE llama_library http_client)
-  target_include_directories(real_model PRIVATE ../examples)
-  target_compile_definitions(real_model PRIVATE CHECKPOINT="${TOKENSTOP_CHECKPOINT}")
-  tokenstop_test(llama_example llama bash ${here}/example_test.sh $<TARGET_FILE:example_llama>
-                 $<TARGET_FILE:example_replay> ${TOKENSTOP_CHECKPOINT}/model.gguf)
-  tokenstop_test(llama_server_harness llama bash ${here}/server_harness_test.sh
-                 $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
-                 ${PROJECT_SOURCE_DIR}/docs/harness.md)
-  tokenstop_help_test(llama llama)
-  tokenstop_help_test(llama-server llama)
-  add_custom_target(llama_programs DEPENDS real_model example_llama example_llama-server example_replay)
+  add_subdirectory(llama)
 endif()
 
 if(TOKENSTOP_FUZZ)

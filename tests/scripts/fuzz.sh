@@ -12,8 +12,8 @@ configure fuzz -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_FUZZ=ON \
 build fuzz fuzz_targets
 
 mkdir -p "$dir"/corpus/{stream,loop,json,replay}
-cat "$root"/tests/cases/*.jsonl | split -l 1 - "$dir/corpus/replay/case-"
-sed -n 's/.*"\(request\|config\)": \({.*}\), "tokens".*/\2/p' "$root/tests/cases/serving.jsonl" |
+cat "$root"/tests/{,released/}cases/*.jsonl | split -l 1 - "$dir/corpus/replay/case-"
+sed -n 's/.*"\(request\|config\)": \({.*}\), "tokens".*/\2/p' "$root/tests/released/cases/serving.jsonl" |
   sed 's/, "generation_config.*//' | split -l 1 - "$dir/corpus/json/case-"
 
 fuzz() {

@@ -1,0 +1,13 @@
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+tokenstop_suite(real_model llama real_model_test.cpp)
+target_link_libraries(real_model PRIVATE llama_library http_client)
+target_include_directories(real_model PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(real_model PRIVATE CHECKPOINT="${TOKENSTOP_CHECKPOINT}")
+tokenstop_test(llama_example llama bash ${here}/example_test.sh $<TARGET_FILE:example_llama>
+               $<TARGET_FILE:example_replay> ${TOKENSTOP_CHECKPOINT}/model.gguf)
+tokenstop_test(llama_server_harness llama bash ${here}/server_harness_test.sh
+               $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
+               ${PROJECT_SOURCE_DIR}/docs/harness.md)
+tokenstop_help_test(llama llama)
+tokenstop_help_test(llama-server llama)
+add_custom_target(llama_programs DEPENDS real_model example_llama example_llama-server example_replay)
