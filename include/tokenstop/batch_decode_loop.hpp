@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "batch.hpp"
-#include "detail/id_map.hpp"
-#include "detail/scope_exit.hpp"
-#include "detail/slot_pool.hpp"
-#include "detail/unique_function.hpp"
+#include "detail/batch/id_map.hpp"
+#include "detail/batch/slot_pool.hpp"
+#include "detail/support/scope_exit.hpp"
+#include "detail/support/unique_function.hpp"
 #include "error.hpp"
 #include "row.hpp"
 #include "row_delta.hpp"

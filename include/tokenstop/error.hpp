@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "detail/compiler.hpp"
+#include "detail/support/compiler.hpp"
 
 namespace tokenstop {
 

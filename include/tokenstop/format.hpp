@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "delta.hpp"
-#include "detail/escape.hpp"
+#include "detail/support/escape.hpp"
 #include "error.hpp"
 #include "reason.hpp"
 #include "row_delta.hpp"

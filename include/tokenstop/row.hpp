@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "detail/answer.hpp"
-#include "detail/compiler.hpp"
-#include "detail/transcript.hpp"
+#include "detail/batch/answer.hpp"
+#include "detail/batch/transcript.hpp"
+#include "detail/support/compiler.hpp"
 #include "row_delta.hpp"
 #include "stream.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "detail/emit_buffer.hpp"
+#include "detail/support/emit_buffer.hpp"
 #include "stop_set.hpp"
 
 namespace tokenstop {

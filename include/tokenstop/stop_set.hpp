@@ -8,8 +8,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "detail/automaton.hpp"
-#include "detail/stop_list.hpp"
+#include "detail/match/automaton.hpp"
+#include "detail/match/stop_list.hpp"
 #include "error.hpp"
 #include "limits.hpp"
 #include "span.hpp"

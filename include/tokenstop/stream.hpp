@@ -8,12 +8,12 @@
 #include <utility>
 
 #include "delta.hpp"
-#include "detail/compiler.hpp"
-#include "detail/held_output.hpp"
-#include "detail/id_set.hpp"
-#include "detail/reasoning_gate.hpp"
-#include "detail/repetition_detector.hpp"
-#include "detail/skim.hpp"
+#include "detail/stream/held_output.hpp"
+#include "detail/stream/id_set.hpp"
+#include "detail/stream/reasoning_gate.hpp"
+#include "detail/stream/repetition_detector.hpp"
+#include "detail/stream/skim.hpp"
+#include "detail/support/compiler.hpp"
 #include "reason.hpp"
 #include "rules.hpp"
 

@@ -12,7 +12,7 @@
 
 #include "../../error.hpp"
 #include "../../limits.hpp"
-#include "../escape.hpp"
+#include "../support/escape.hpp"
 #include "text.hpp"
 #include "value.hpp"
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "../escape.hpp"
-#include "../integers.hpp"
+#include "../support/escape.hpp"
+#include "../support/integers.hpp"
 
 namespace tokenstop::detail {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../../detail/escape.hpp"
+#include "../../detail/support/escape.hpp"
 #include "judge.hpp"
 #include "replay_line.hpp"
 

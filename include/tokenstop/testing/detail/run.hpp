@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "../../detail/compiler.hpp"
+#include "../../detail/support/compiler.hpp"
 #include "../profile.hpp"
 #include "../reference.hpp"
 #include "../trial.hpp"

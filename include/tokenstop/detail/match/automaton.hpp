@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "../span.hpp"
+#include "../../span.hpp"
 #include "pair_filter.hpp"
 #include "transition_table.hpp"
 #include "trie.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "../rules.hpp"
-#include "../stop_set.hpp"
+#include "../../rules.hpp"
+#include "../../stop_set.hpp"
 
 namespace tokenstop::detail {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler.hpp"
+#include "../support/compiler.hpp"
 
 namespace tokenstop::detail {
 

@@ -4,10 +4,10 @@
 #include <string_view>
 #include <utility>
 
-#include "../delta.hpp"
-#include "append_text.hpp"
-#include "emit_buffer.hpp"
-#include "held_output.hpp"
+#include "../../delta.hpp"
+#include "../stream/held_output.hpp"
+#include "../support/append_text.hpp"
+#include "../support/emit_buffer.hpp"
 
 namespace tokenstop::detail {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "compiler.hpp"
+#include "../support/compiler.hpp"
 #include "trie.hpp"
 
 namespace tokenstop::detail {

@@ -8,11 +8,11 @@
 #include <type_traits>
 #include <utility>
 
-#include "../delta.hpp"
-#include "compiler.hpp"
-#include "emit_buffer.hpp"
+#include "../../delta.hpp"
+#include "../support/compiler.hpp"
+#include "../support/emit_buffer.hpp"
+#include "../support/utf8.hpp"
 #include "recent_starts.hpp"
-#include "utf8.hpp"
 
 namespace tokenstop::detail {
 

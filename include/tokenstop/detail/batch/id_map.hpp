@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "../span.hpp"
+#include "../../span.hpp"
 
 namespace tokenstop::detail {
 

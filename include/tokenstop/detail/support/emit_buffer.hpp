@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "../span.hpp"
+#include "../../span.hpp"
 #include "compiler.hpp"
 
 namespace tokenstop::detail {

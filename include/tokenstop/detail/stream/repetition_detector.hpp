@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "../rules.hpp"
-#include "emit_buffer.hpp"
+#include "../../rules.hpp"
+#include "../support/emit_buffer.hpp"
 
 namespace tokenstop::detail {
 

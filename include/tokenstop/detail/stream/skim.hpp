@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string_view>
 
-#include "../stop_set.hpp"
-#include "compiler.hpp"
+#include "../../stop_set.hpp"
+#include "../support/compiler.hpp"
+#include "../support/word.hpp"
 #include "held_output.hpp"
-#include "word.hpp"
 
 namespace tokenstop::detail {
 

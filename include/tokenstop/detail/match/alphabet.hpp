@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "../span.hpp"
+#include "../../span.hpp"
 
 namespace tokenstop::detail {
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <utility>
 
-#include "../reason.hpp"
-#include "append_text.hpp"
-#include "emit_buffer.hpp"
+#include "../../reason.hpp"
+#include "../support/append_text.hpp"
+#include "../support/emit_buffer.hpp"
 
 namespace tokenstop::detail {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "../span.hpp"
+#include "../../span.hpp"
 
 namespace tokenstop::detail {
 

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "../error.hpp"
-#include "../limits.hpp"
-#include "integers.hpp"
+#include "../../error.hpp"
+#include "../../limits.hpp"
+#include "../support/integers.hpp"
 
 namespace tokenstop::detail {
 
