@@ -6,18 +6,32 @@
 #include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <iostream>
+#include <stdexcept>
 #include <string>
 #include <tokenstop/format.hpp>
 #include <vector>
 
-/// Parses the arguments and runs `program`. A wrong call exits with 2, and a failure with 1.
+/// Throws if anything printed so far, through std::cout or stdout, could not be written.
+inline void flush_output() {
+  if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw std::runtime_error("cannot write to standard output");
+}
+
+/// Parses the arguments and runs `program`. A wrong call exits with 2, and a failure with 1; output
+/// that cannot be written is a failure.
 template <class Program>
 int run_main(CLI::App& app, int argc, char** argv, Program program) {
   try {
-    app.parse(argc, argv);
-    return program();
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    int status = 0;
+    try {
+      app.parse(argc, argv);
+      status = program();
+    } catch (const CLI::ParseError& error) {
+      status = app.exit(error) == 0 ? 0 : 2;  // 0 after --help
+    }
+    flush_output();
+    return status;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", app.get_name(), tokenstop::Error(error.what()));
     return 1;

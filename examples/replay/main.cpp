@@ -18,8 +18,6 @@ int main(int argc, char** argv) {
       if (!file || std::filesystem::is_directory(path))
         throw CLI::ValidationError(path, "cannot be read");
     }
-    const bool all_held = replay::run(path == "-" ? std::cin : file, std::cout, std::cerr);
-    if (!std::cout) throw std::runtime_error("cannot write to standard output");
-    return all_held ? 0 : 1;
+    return replay::run(path == "-" ? std::cin : file, std::cout, std::cerr) ? 0 : 1;
   });
 }
