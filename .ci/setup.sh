@@ -2,7 +2,8 @@
 # Installing and building, for examples/run and tests/run. All of it speaks on standard error.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/tokenstop
+# With HOME unset, ~ is the account's own folder.
+cache=${XDG_CACHE_HOME:-~/.cache}/tokenstop
 llama_prefix=$cache/llama.cpp-9222
 cores=$(getconf _NPROCESSORS_ONLN)
 
@@ -60,6 +61,7 @@ set_up_examples() {
   want_library libfmt-dev fmt/format.h
   want_library nlohmann-json3-dev nlohmann/json.hpp
   want_library libcli11-dev CLI/CLI.hpp
+  want_library libpcre2-dev pcre2.h
 }
 
 set_up_httplib() {

@@ -1,5 +1,29 @@
-# The optional parts: tokenstop::format, ::json, ::testing and ::catch2. A part's target is made, and
-# its dependency looked for, only if some target links it or find_package names it as a component.
+# The optional parts: tokenstop::format, ::json, ::checkpoint, ::regex, ::testing and ::catch2. A
+# part's target is made, and its dependency looked for, only if some target links it or find_package
+# names it as a component.
+
+# Sets `library` to PCRE2's target, if it can be found. Few systems have its CMake package.
+function(_tokenstop_find_pcre2 required)
+  foreach(target PCRE2::8BIT pcre2-8 tokenstop_pcre2)
+    if(TARGET ${target})
+      set(library ${target} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+  list(REMOVE_ITEM required QUIET)
+  find_path(TOKENSTOP_PCRE2_INCLUDE_DIR pcre2.h ${required})
+  find_library(TOKENSTOP_PCRE2_LIBRARY NAMES pcre2-8 pcre2-8-static ${required})
+  if(TOKENSTOP_PCRE2_INCLUDE_DIR AND TOKENSTOP_PCRE2_LIBRARY)
+    add_library(tokenstop_pcre2 UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(
+      tokenstop_pcre2 PROPERTIES IMPORTED_LOCATION "${TOKENSTOP_PCRE2_LIBRARY}"
+                                 INTERFACE_INCLUDE_DIRECTORIES "${TOKENSTOP_PCRE2_INCLUDE_DIR}")
+    if(TOKENSTOP_PCRE2_LIBRARY MATCHES "-static")
+      target_compile_definitions(tokenstop_pcre2 INTERFACE PCRE2_STATIC)
+    endif()
+    set(library tokenstop_pcre2 PARENT_SCOPE)
+  endif()
+endfunction()
 
 # Makes tokenstop::<part>, unless its dependency cannot be found. `required` is REQUIRED or QUIET.
 function(_tokenstop_provide part required)
@@ -7,8 +31,10 @@ function(_tokenstop_provide part required)
     return()
   elseif(part STREQUAL "format" OR part STREQUAL "testing")
     set(packages fmt)
-  elseif(part STREQUAL "json")
+  elseif(part STREQUAL "json" OR part STREQUAL "checkpoint")
     set(packages nlohmann_json)
+  elseif(part STREQUAL "regex")
+    set(packages PCRE2)
   elseif(part STREQUAL "catch2")
     set(packages fmt Catch2)
   else()
@@ -17,13 +43,16 @@ function(_tokenstop_provide part required)
 
   set(libraries)
   foreach(package IN LISTS packages)
-    if(NOT TARGET ${package}::${package})
+    set(library ${package}::${package})
+    if(package STREQUAL "PCRE2")
+      _tokenstop_find_pcre2(${required})
+    elseif(NOT TARGET ${library})
       find_package(${package} ${required})
     endif()
-    if(NOT TARGET ${package}::${package})
+    if(NOT TARGET ${library})
       return()
     endif()
-    list(APPEND libraries ${package}::${package})
+    list(APPEND libraries ${library})
   endforeach()
 
   get_property(include_dir GLOBAL PROPERTY tokenstop_include_dir)

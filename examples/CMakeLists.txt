@@ -1,22 +1,17 @@
-add_library(replay_format STATIC replay/line_reader.cpp replay/play.cpp replay/recording.cpp
-                                 replay/replay.cpp)
-target_include_directories(replay_format INTERFACE .)
-target_link_libraries(replay_format PUBLIC tokenstop_development nlohmann_json::nlohmann_json)
+option(TOKENSTOP_LLAMA "Build the llama example, which needs llama.cpp" OFF)
+option(TOKENSTOP_LLAMA_SERVER "Build the llama-server example, which needs cpp-httplib" OFF)
 
-function(tokenstop_example name source)
-  add_executable(example_${name} ${source})
+# tokenstop_example(NAME SOURCES [LIBRARY...]): the target example_NAME, which builds bin/NAME.
+function(tokenstop_example name sources)
+  add_executable(example_${name} ${sources})
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(example_${name} PRIVATE tokenstop_development CLI11::CLI11 ${ARGN})
 endfunction()
 
-tokenstop_example(demo demo/main.cpp replay_format)
-target_compile_definitions(example_demo
-                           PRIVATE RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}/demo/recordings.jsonl")
-tokenstop_example(replay replay/main.cpp replay_format)
-tokenstop_example(harness harness/main.cpp)
-add_subdirectory(bridge)
+foreach(folder replay demo harness bridge)
+  add_subdirectory(${folder})
+endforeach()
 
-option(TOKENSTOP_LLAMA "Build the llama example, which needs llama.cpp" OFF)
 if(TOKENSTOP_LLAMA)
   find_package(llama REQUIRED)
   add_library(llama_library INTERFACE)
@@ -24,10 +19,9 @@ if(TOKENSTOP_LLAMA)
   # conda-forge's build brings a newer C++ runtime, which the rpath finds when the program starts.
   target_link_options(llama_library INTERFACE LINKER:-rpath,${LLAMA_LIB_DIR}
                       $<$<PLATFORM_ID:Linux>:LINKER:--allow-shlib-undefined>)
-  tokenstop_example(llama llama/main.cpp llama_library)
+  add_subdirectory(llama)
 endif()
 
-option(TOKENSTOP_LLAMA_SERVER "Build the llama-server example, which needs cpp-httplib" OFF)
 if(TOKENSTOP_LLAMA_SERVER)
   # Debian's build has a pkg-config file and no CMake package.
   find_package(PkgConfig QUIET)
@@ -41,5 +35,9 @@ if(TOKENSTOP_LLAMA_SERVER)
   endif()
   add_library(http_client INTERFACE)
   target_link_libraries(http_client INTERFACE httplib::httplib nlohmann_json::nlohmann_json)
-  tokenstop_example(llama-server llama_server/main.cpp http_client)
+  add_subdirectory(llama_server)
+endif()
+
+if(TOKENSTOP_LLAMA AND TOKENSTOP_LLAMA_SERVER)
+  add_subdirectory(serve)
 endif()

@@ -15,9 +15,15 @@ else()
   set(catch_main catch2_main)
 endif()
 
+# Builds the programs that the `quick` tests run.
+add_custom_target(quick DEPENDS example_demo example_replay example_harness)
+
 function(tokenstop_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label})
+  if(label STREQUAL "quick" AND TARGET ${ARGV2})
+    add_dependencies(quick ${ARGV2})
+  endif()
 endfunction()
 
 function(tokenstop_suite name label)
@@ -28,7 +34,7 @@ function(tokenstop_suite name label)
 endfunction()
 
 set(tokenstop_unoptimised -O0)
-foreach(folder released unit property memory readers harness bridge)
+foreach(folder released unit property memory readers presets regex harness bridge)
   add_subdirectory(${folder})
 endforeach()
 
@@ -47,8 +53,6 @@ foreach(example demo replay harness)
 endforeach()
 tokenstop_test(examples quick bash ${CMAKE_CURRENT_SOURCE_DIR}/examples/programs_test.sh
                ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
-add_custom_target(quick DEPENDS unit readers property harness_test example_demo example_replay
-                                example_harness)
 
 file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
 foreach(page IN LISTS pages)
@@ -86,8 +90,5 @@ if(TOKENSTOP_FUZZ)
 endif()
 
 if(TOKENSTOP_BENCH)
-  find_package(benchmark REQUIRED)
-  find_library(hyperscan hs REQUIRED)
-  add_executable(bench bench/main.cpp)
-  target_link_libraries(bench PRIVATE tokenstop_development benchmark::benchmark ${hyperscan})
+  add_subdirectory(bench)
 endif()

@@ -1,0 +1,3 @@
+tokenstop_example(demo main.cpp replay_format)
+target_compile_definitions(example_demo
+                           PRIVATE RECORDINGS="${CMAKE_CURRENT_SOURCE_DIR}/recordings.jsonl")

@@ -1,0 +1,1 @@
+tokenstop_example(harness main.cpp)

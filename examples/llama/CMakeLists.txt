@@ -1,0 +1,1 @@
+tokenstop_example(llama main.cpp llama_library)

@@ -1,0 +1,1 @@
+tokenstop_example(llama-server main.cpp http_client)

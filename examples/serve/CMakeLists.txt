@@ -1,0 +1,1 @@
+tokenstop_example(serve main.cpp llama_library http_client tokenstop::regex)
