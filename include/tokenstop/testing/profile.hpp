@@ -69,6 +69,13 @@ enum class TieBreak : std::uint8_t {
   FirstEnd,  ///< and of those that end together, the longest
   FirstStart,
   ListOrder,
+  FirstEndThenListOrder,  ///< as in vLLM
+};
+
+/// Where a stop string cuts the text.
+enum class Cut : std::uint8_t {
+  AtByte,
+  WholeTokens,  ///< a token that has part of the stop is withheld whole, or kept whole
 };
 
 enum class Holdback : std::uint8_t {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "../channel.hpp"
+#include "../error.hpp"
 #include "../rules.hpp"
 
 namespace tokenstop::testing {
@@ -17,6 +19,31 @@ struct Sample {
   Token id = 0;
   std::string piece = {};
   float logprob = 0;  ///< filled in by ScriptedModel
+};
+
+/// A Markup as plain data, for a loop that does not use tokenstop.
+struct PlainMarkup {
+  struct Marker {
+    std::string text;
+    std::string to;        ///< the name of the section that it leads to
+    bool leading = false;  ///< it counts only if nothing but blanks precedes it in its section
+  };
+  struct Section {
+    std::string name;
+    Channel channel = Channel::Answer;
+    std::vector<Marker> markers = {};
+  };
+
+  std::string start;
+  std::vector<Section> sections;
+
+  /// Throws Error if there is none of that name.
+  const Section& section(const std::string& name) const {
+    for (const Section& candidate : sections) {
+      if (candidate.name == name) return candidate;
+    }
+    tokenstop::detail::raise(Error("PlainMarkup: there is no section named " + name));
+  }
 };
 
 /// Rules with the stops as plain lists, in their order, for a loop that does not use tokenstop.
@@ -31,6 +58,10 @@ struct PlainRules {
   bool raw_bytes = false;
   std::optional<Reasoning> reasoning;
   std::optional<Repetition> repetition;
+  std::optional<PlainMarkup> markup = {};
+  std::vector<Token> hidden = {};
+  std::optional<std::size_t> max_reasoning_tokens = {};
+  std::vector<Token> closing_tokens = {};
 
   /// The same rules for a Stream or a BatchDecodeLoop.
   template <class Id = Token>

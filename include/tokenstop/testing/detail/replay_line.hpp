@@ -11,7 +11,7 @@
 #include "../../format.hpp"
 #include "../profile.hpp"
 #include "../scenario.hpp"
-#include "reference_utf8.hpp"
+#include "reference/utf8.hpp"
 
 namespace tokenstop::testing::detail {
 

@@ -31,21 +31,34 @@ inline bool begins_a_character(std::string_view bytes) {
   return highest >= shortest_form && lowest <= 0x10FFFF && !(lowest >= 0xD800 && highest <= 0xDFFF);
 }
 
+inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+
 struct Decoded {
-  std::string text;  // without an unfinished character at the end
+  std::string text;            // without an unfinished character at the end
+  std::size_t unfinished = 0;  // how many bytes that character has
   bool replaced = false;
 };
 
 inline Decoded decode(std::string_view bytes) {
   Decoded decoded;
   while (!bytes.empty()) {
+    // Runs of ASCII go at once, which keeps an unoptimised check quick.
     std::size_t length = 0;
-    while (length < bytes.size() && begins_a_character(bytes.substr(0, length + 1))) ++length;
-    if (length != 0 && length == announced_length(bytes[0])) {
-      decoded.text += bytes.substr(0, length);
+    for (const char byte : bytes) {
+      if (static_cast<unsigned char>(byte) >= 0x80) break;
+      ++length;
+    }
+    const bool is_ascii = length != 0;
+    while (!is_ascii && length < bytes.size() && begins_a_character(bytes.substr(0, length + 1))) {
+      ++length;
+    }
+    if (is_ascii || (length != 0 && length == announced_length(bytes[0]))) {
+      decoded.text.append(bytes.data(), length);
     } else if (length < bytes.size()) {
-      decoded.text += "\xEF\xBF\xBD";
+      decoded.text += replacement_character;
       decoded.replaced = true;
+    } else {
+      decoded.unfinished = length;
     }
     bytes.remove_prefix(length == 0 ? 1 : length);
   }

@@ -1,0 +1,278 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../../../reason.hpp"
+#include "../../outcome.hpp"
+#include "../../profile.hpp"
+#include "marked_text.hpp"
+#include "output.hpp"
+#include "stops.hpp"
+#include "utf8.hpp"
+
+namespace tokenstop::testing::detail {
+
+/// One row, by the letter of the rules. It keeps all its input and searches it anew at each token,
+/// so that it shares neither code nor method with the core.
+class ReferenceRow {
+ public:
+  ReferenceRow(const PlainRules& rules, TieBreak tie_break, Cut cut)
+      : rules_(rules),
+        tie_break_(tie_break),
+        cut_(cut),
+        text_(rules.markup),
+        output_(text_, rules) {
+    if (rules.max_tokens == std::size_t{0}) finish(Reason::Length);
+  }
+  ReferenceRow(const ReferenceRow&) = delete;
+  ReferenceRow& operator=(const ReferenceRow&) = delete;
+
+  void push(const Sample& sample) {
+    if (text_.channel() == Channel::Reasoning) ++reasoning_tokens_;
+    ids_.push_back(sample.id);
+    const bool armed = ids_.size() > rules_.min_tokens;
+    const auto* sequence = armed ? completed_sequence(ids_, rules_, tie_break_) : nullptr;
+    const bool is_eos = contains(rules_.eos, sample.id);
+    const bool is_hidden = contains(rules_.hidden, sample.id);
+
+    if (armed && (is_eos || sequence)) {
+      const bool kept = is_eos ? rules_.include_eos : rules_.include_stop;
+      read(sample, kept);
+      end_at_ids(is_eos ? Reason::Eos : Reason::StopTokens,
+                 is_eos ? std::vector<Token>{sample.id} : *sequence, kept);
+    } else if (armed && is_hidden && contains(rules_.stop_strings, sample.piece)) {
+      end_at_hidden_stop(sample);
+    } else {
+      read(sample, !is_eos || (rules_.include_eos && !is_hidden));
+      if (armed && rules_.repetition && repeats(ids_, *rules_.repetition)) {
+        finish(Reason::Repetition);
+      } else if (rules_.max_tokens == ids_.size()) {
+        finish(Reason::Length);
+      } else if (!ends_at_stop_string(ids_.size())) {
+        searched_ = text_.decided();
+      }
+    }
+  }
+
+  /// Ends the row, for this reason unless a stop string is found in what was undecided.
+  void finish(Reason why) {
+    text_.end();
+    if (ends_at_stop_string(ids_.size())) return;
+    reason = why;
+    end_ = Border{ids_.size(), text_.bytes().size()};
+  }
+
+  /// All that can be released and has not been.
+  Step release() {
+    Step step;
+    const Border border = end_ ? *end_ : first_held();
+    const auto lies_before = [&](std::size_t token) {
+      return borders_[token] < border.byte || borders_[token + 1] <= border.byte;
+    };
+    for (; released_ < border.token && lies_before(released_); ++released_) {
+      step.tokens.push_back(ids_[released_]);
+      if (!rules_.markup) continue;
+      step.channels.push_back(
+          empty_channels_[released_]
+              ? *empty_channels_[released_]
+              : text_.channel_of({borders_[released_], borders_[released_ + 1]}));
+    }
+    const std::size_t byte = (std::min)(border.byte, borders_[border.token]);
+    output_.release(byte, closed_stays_ ? *closed_stays_ : stays_closed_before(byte), step);
+    step.reasoning_tokens = reasoning_tokens_;
+    step.forced = forced();
+    return step;
+  }
+
+  std::optional<Reason> reason;
+  std::string stop_string;
+  std::vector<Token> stop_tokens;
+
+ private:
+  /// The output is what lies before both.
+  struct Border {
+    std::size_t token, byte;
+  };
+
+  /// Adds the last token's piece to the text, or only its place if the piece does not count.
+  void read(const Sample& sample, bool counts) {
+    const std::size_t token = ids_.size() - 1;
+    const bool is_hidden = contains(rules_.hidden, sample.id);
+    const Channel before = text_.channel();
+    if (counts && !(is_hidden && text_.append_hidden(sample.piece, token))) {
+      const bool is_punctuation = before == Channel::ToolCall && !contains(rules_.eos, sample.id);
+      if (!is_hidden || is_punctuation) text_.append(sample.piece, token);
+    }
+    const bool is_empty = text_.bytes().size() == borders_.back();
+    borders_.push_back(text_.bytes().size());
+    empty_channels_.emplace_back();
+    if (is_empty) empty_channels_.back() = is_hidden ? Channel::Hidden : before;
+  }
+
+  void end_at_ids(Reason why, const std::vector<Token>& stop, bool kept) {
+    text_.end();
+    if (ends_at_stop_string(ids_.size() - 1)) {
+      if (!kept) end_->token = ids_.size() - 1;
+      return;
+    }
+    reason = why;
+    stop_tokens = stop;
+    end_ = Border{ids_.size() - (kept ? 0 : stop.size()), text_.bytes().size()};
+  }
+
+  void end_at_hidden_stop(const Sample& sample) {
+    const std::size_t token = ids_.size() - 1;
+    const auto& markers = text_.stays().back().section->markers;
+    const auto is_this = [&](const auto& marker) { return marker.text == sample.piece; };
+    read(sample, rules_.include_stop || std::any_of(markers.begin(), markers.end(), is_this));
+    text_.end();
+    if (!ends_at_stop_string(token)) {
+      reason = Reason::StopString;
+      stop_string = sample.piece;
+      closed_stays_ = text_.stays().size() - 1;
+      end_ = Border{ids_.size(), text_.bytes().size()};
+    }
+    if (!rules_.include_stop) end_->token = token;
+  }
+
+  /// Ends the row if a stop string, or a marker that equals one, ends in the first `tokens`.
+  bool ends_at_stop_string(std::size_t tokens) {
+    if (tokens <= rules_.min_tokens) return false;
+    const Range last_bytes{(std::max)(searched_, borders_[rules_.min_tokens]), borders_[tokens]};
+    for (std::size_t index = 0; index < text_.stays().size(); ++index) {
+      const Stay& stay = text_.stays()[index];
+      if (stay.marker_bytes.end < searched_) continue;
+      if (const auto match =
+              winning_stop(text_.bytes(), watched(index), last_bytes, rules_, tie_break_)) {
+        end_at(*match, index);
+        return true;
+      }
+      if (stay.closing_token >= rules_.min_tokens && stay.closing_token < tokens &&
+          contains(rules_.stop_strings, stay.marker->text)) {
+        end_at(stay.marker_bytes, index + 1);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void end_at(Range match, std::size_t closed_stays) {
+    reason = Reason::StopString;
+    stop_string = text_.bytes().substr(match.start, match.end - match.start);
+    closed_stays_ = closed_stays;
+    end_ =
+        Border{ids_.size(), rules_.include_stop ? cut_after(match.end) : cut_before(match.start)};
+  }
+
+  std::size_t cut_before(std::size_t byte) const {
+    if (cut_ == Cut::AtByte) return byte;
+    return *(std::upper_bound(borders_.begin(), borders_.end(), byte) - 1);
+  }
+
+  std::size_t cut_after(std::size_t byte) const {
+    return cut_ == Cut::AtByte ? byte : *std::lower_bound(borders_.begin(), borders_.end(), byte);
+  }
+
+  /// What stop strings see of a stay.
+  std::vector<Range> watched(std::size_t stay) const {
+    if (rules_.reasoning) return outside_reasoning(text_.bytes(), *rules_.reasoning);
+    if (text_.stays()[stay].section->channel != Channel::Answer) return {};
+    return {text_.text_of(stay)};
+  }
+
+  Border first_held() const {
+    Border held{ids_.size(), text_.decided()};
+    if (!rules_.include_stop) {
+      for (const auto& sequence : rules_.stop_tokens) {
+        held.token = (std::min)(held.token, ids_.size() - overlap(ids_, sequence));
+      }
+      const std::vector<Range> stretches = watched(text_.stays().size() - 1);
+      if (!stretches.empty() && (!rules_.reasoning || stretches.back().end == npos)) {
+        held.byte = first_held_byte(text_.bytes(), {stretches.back().start, held.byte}, rules_);
+      }
+    }
+    return {held.token, cut_before(held.byte)};
+  }
+
+  /// A part is closed once any of its marker has been released.
+  std::size_t stays_closed_before(std::size_t byte) const {
+    std::size_t count = text_.stays().size() - 1;
+    for (; count != 0; --count) {
+      const Stay& stay = text_.stays()[count - 1];
+      if (stay.marker_bytes.start < byte || stay.closing_token < released_) break;
+    }
+    return count;
+  }
+
+  std::vector<Token> forced() const {
+    if (reason || text_.channel() != Channel::Reasoning || !rules_.max_reasoning_tokens ||
+        reasoning_tokens_ < *rules_.max_reasoning_tokens) {
+      return {};
+    }
+    const std::vector<Token>& closing = rules_.closing_tokens;
+    const std::size_t taken = overlap(ids_, closing);
+    const std::string stay = text_.bytes().substr(text_.stays().back().start);
+    if (taken == 0 && decode(stay).unfinished != 0) return {};
+    return {closing.begin() + static_cast<std::ptrdiff_t>(taken), closing.end()};
+  }
+
+  const PlainRules& rules_;
+  TieBreak tie_break_;
+  Cut cut_;
+
+  std::vector<Token> ids_;
+  std::vector<std::size_t> borders_ = {0};  // token k's piece is [borders_[k], borders_[k + 1])
+  std::vector<std::optional<Channel>> empty_channels_;  // for each token that has no bytes
+  MarkedText text_;
+  std::size_t reasoning_tokens_ = 0;
+  std::size_t searched_ = 0;  // no stop that counts ends in this many bytes
+
+  std::optional<Border> end_;
+  std::optional<std::size_t> closed_stays_;  // set by a stop string
+  std::size_t released_ = 0;                 // tokens
+  TextOutput output_;
+};
+
+/// Joins a step's part entries to the parts so far.
+inline void join_parts(std::vector<PlainPart>& parts, const std::vector<PlainPart>& entries) {
+  for (const PlainPart& entry : entries) {
+    if (entry.index == parts.size()) {
+      parts.push_back(entry);
+    } else {
+      parts.back().text += entry.text;
+      parts.back().closed = entry.closed;
+    }
+  }
+}
+
+inline Outcome outcome_of(const Script& script, TieBreak tie_break, Cut cut) {
+  ReferenceRow row(script, tie_break, cut);
+  Outcome outcome;
+  do {
+    const std::size_t width = script.width_of_step(outcome.steps.size());
+    const std::size_t first = outcome.sampled;
+    while (!row.reason && outcome.sampled < (std::min)(first + width, script.samples.size())) {
+      row.push(script.samples[outcome.sampled++]);
+    }
+    if (!row.reason && outcome.sampled == first) row.finish(Reason::Cancelled);
+    Step& step = outcome.steps.emplace_back(row.release());
+    step.consumed = outcome.sampled - first;
+    outcome.text += step.text;
+    for (const Token id : step.tokens) outcome.tokens.push_back(id);
+    for (const Channel channel : step.channels) outcome.channels.push_back(channel);
+    join_parts(outcome.parts, step.parts);
+  } while (!row.reason);
+  outcome.reason = row.reason;
+  outcome.stop_string = row.stop_string;
+  outcome.stop_tokens = row.stop_tokens;
+  outcome.reasoning_tokens = outcome.steps.back().reasoning_tokens;
+  for (const PlainPart& part : outcome.parts)
+    outcome.has_tool_call |= part.channel == Channel::ToolCall;
+  return outcome;
+}
+
+}  // namespace tokenstop::testing::detail
