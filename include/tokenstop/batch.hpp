@@ -5,15 +5,19 @@
 #include <memory>
 #include <vector>  // for the iterator tags, at a fraction of <iterator>'s compile time
 
+#include "detail/batch/scheduler.hpp"
 #include "row.hpp"
 #include "span.hpp"
 
 namespace tokenstop {
 
+template <class Token, class Payload>
+class BatchDecodeLoop;
+
 /// The rows of one call of the model.
 template <class Token = std::int32_t, class Payload = NoPayload>
 class Batch {
-  using Pointer = std::shared_ptr<Row<Token, Payload>>;
+  using Pointer = typename detail::Scheduler<Token, Payload>::Pointer;
 
  public:
   class iterator {

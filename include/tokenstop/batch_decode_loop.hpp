@@ -1,9 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -11,96 +9,119 @@
 #include <vector>
 
 #include "batch.hpp"
-#include "detail/batch/id_map.hpp"
-#include "detail/batch/slot_pool.hpp"
+#include "detail/batch/scheduler.hpp"
 #include "detail/support/scope_exit.hpp"
 #include "detail/support/unique_function.hpp"
 #include "error.hpp"
+#include "loop_options.hpp"
 #include "row.hpp"
 #include "row_delta.hpp"
 #include "rules.hpp"
 
 namespace tokenstop {
 
-enum class Layout : std::uint8_t {
-  Padded,   ///< an ended row stays in the batch, frozen, until another takes its slot
-  Compact,  ///< an ended row leaves; the others keep their order
-};
-
-template <class Token = std::int32_t>
-struct LoopOptions {
-  Layout layout = Layout::Padded;
-  std::optional<std::size_t> capacity = std::nullopt;  ///< slots; further rows wait their turn
-  std::optional<Token> pad = std::nullopt;  ///< a frozen row's input; else its first EOS id, else 0
-};
-
 /// Decodes many rows with one model. Each row's result is what its Stream would give alone.
+///
+///     BatchDecodeLoop loop([&](auto& batch) {
+///       for (auto& row : batch) row.emit(next_id(row), next_piece(row));
+///     });
+///     loop.add(rules);
+///     const auto results = loop.run([&](const auto& delta) { send(delta.id, delta.text); });
 ///
 /// The model is any functor of `Batch<Token, Payload>&` that answers each live Row. The callback is
 /// any functor of `const RowDelta<Token, Payload>&`; if it returns false, that row is cancelled.
-/// Both may call `add`, `cancel` and `take`, and both may throw: no token is lost or repeated.
+/// Both may call any member but `step` and `run`, and both may throw: no token is lost or repeated.
+/// If memory fails in a step, a row ends as Error, or the step throws and can be tried again.
+///
+/// A loop that was moved from has no rows, and throws Error if it is given one.
 template <class Token = std::int32_t, class Payload = NoPayload>
 class BatchDecodeLoop {
  public:
   /// The loop owns the model; pass std::ref(model) to lend it.
   template <class Model>
   explicit BatchDecodeLoop(Model model, const LoopOptions<Token>& options = {})
-      : model_(std::in_place, std::move(model)), options_(options), slots_(options.capacity) {
+      : model_(std::in_place, std::move(model)), scheduler_(options) {
     if (options.capacity == std::size_t{0}) {
       detail::raise(Error("BatchDecodeLoop: capacity is 0, so no row could ever run"));
     }
-    if (options.layout == Layout::Padded) pad_to(options.capacity.value_or(0));
   }
+
+  BatchDecodeLoop(BatchDecodeLoop&& other) noexcept { *this = std::move(other); }
+  BatchDecodeLoop& operator=(BatchDecodeLoop&& other) noexcept {
+    model_ = std::exchange(other.model_, {});
+    scheduler_ = std::exchange(other.scheduler_, {});
+    return *this;
+  }
+  ~BatchDecodeLoop() = default;
 
   /// The row joins the batch at the next step that has a slot for it.
   /// Throws Error if `rules.check()` finds one.
-  RowId add(const Rules<Token>& rules) {
-    const RowPointer row(new OwnRow(next_id_, rules));
-    rows_.add(next_id_, row);
-    ++unfinished_;
-    if (row->frozen()) enqueue(*row);
-    return next_id_++;
+  RowId add(const Rules<Token>& rules) { return adopt(Stream<Token, Payload>(rules)); }
+
+  /// Adds a row that is under way: a fork, or one rebuilt by pushing its tokens again. Its first
+  /// call is a prefill, at its own position. Its result has only what is released from now on.
+  RowId adopt(Stream<Token, Payload> stream) {
+    if (!model_) detail::raise(Error("BatchDecodeLoop: it was moved from, and has no model"));
+    return scheduler_.add(std::move(stream));
   }
 
-  /// Ends a row, waiting or live, as Cancelled. Returns false if it had ended already.
+  /// Ends a row, waiting, live or suspended, as Cancelled. Returns false if it had ended already.
   bool cancel(RowId id) {
-    OwnRow* const row = find("cancel", id);
-    if (!row || row->frozen() || row->cancelled_) return false;
-    row->cancelled_ = true;
-    enqueue(*row);
+    const Pointer row = find_unended("cancel", id);
+    if (row) scheduler_.cancel(*row);
+    return row != nullptr;
+  }
+
+  /// Takes a row out of the batch, with all that it holds, and frees its slot.
+  /// Returns false if it had ended or was suspended already.
+  bool suspend(RowId id) {
+    const Pointer row = find_unended("suspend", id);
+    if (!row || row->is_suspended) return false;
+    scheduler_.suspend(*row);
+    return true;
+  }
+
+  /// Puts a suspended row first in line for a slot. Its next call is a prefill, at its own
+  /// position. Returns false if it was not suspended.
+  bool resume(RowId id) {
+    const Pointer row = find_unended("resume", id);
+    if (!row || !row->is_suspended) return false;
+    scheduler_.resume(row);
     return true;
   }
 
   /// Delivers what is due, calls the model once if any row is live, and delivers what that gave.
-  /// Returns whether any row is unfinished.
+  /// Returns whether any row is unfinished and not suspended.
   template <class OnDelta>
   bool step(OnDelta&& on_delta) {
-    if (stepping_) detail::raise(Error("BatchDecodeLoop::step: called from inside a step"));
-    stepping_ = true;
-    const detail::ScopeExit leave([this] { stepping_ = false; });
+    if (is_stepping_) detail::raise(Error("BatchDecodeLoop::step: called from inside a step"));
+    is_stepping_ = true;
+    const detail::ScopeExit leave([this] { is_stepping_ = false; });
 
-    admit();  // first, so that a row that ended before it began has its place in a padded batch
+    scheduler_.admit();  // first, so that a row that ended before it began has its padded place
     deliver(on_delta);
-    admit();
-    if (std::exchange(reshaped_, false)) reshape();
-    if (unfinished_ == 0) return false;
-    advance();
+    scheduler_.admit();
+    if (!scheduler_.has_work()) return false;
+    call_model();
     deliver(on_delta);
-    return unfinished_ != 0;
+    return scheduler_.has_work();
   }
   bool step() {
     return step([](const auto&) {});
   }
 
-  /// Steps until every row has ended, then takes all results not yet taken, in the order of ids.
+  /// Steps until every row has ended or is suspended, then takes all results not yet taken, in the
+  /// order of ids.
   template <class OnDelta>
   std::vector<RowResult<Token, Payload>> run(OnDelta&& on_delta) {
     while (step(on_delta)) {
     }
+    // All is copied before any is forgotten, so that a failed allocation loses no result.
     std::vector<RowResult<Token, Payload>> results;
-    for (const auto& [id, row] : rows_.from(0)) {
-      if (row) results.push_back(*take(id));
+    for (const auto& [id, row] : scheduler_.rows()) {
+      if (row->is_retired) results.push_back(row->copy_result());
     }
+    for (RowResult<Token, Payload>& result : results) hand_over(find("run", result.id), result);
     return results;
   }
   std::vector<RowResult<Token, Payload>> run() {
@@ -110,129 +131,98 @@ class BatchDecodeLoop {
   /// A row's result, from the callback of its ending on. The loop then forgets the row; until
   /// then it keeps it, so a server takes every result, needed or not.
   std::optional<RowResult<Token, Payload>> take(RowId id) {
-    OwnRow* const row = find("take", id);
-    if (!row || !row->delivered_) return std::nullopt;
-    RowResult<Token, Payload> result = row->result();
-    rows_.erase(id);
+    const Pointer row = find("take", id);
+    if (!row || !row->is_retired) return std::nullopt;
+    RowResult<Token, Payload> result = row->copy_result();
+    hand_over(row, result);
     return result;
   }
 
-  /// Rows whose ending is yet to be delivered, waiting ones included.
-  std::size_t unfinished() const noexcept { return unfinished_; }
+  /// Rows whose ending is yet to be delivered, waiting and suspended ones included.
+  std::size_t unfinished() const noexcept { return scheduler_.unfinished(); }
 
  private:
-  using OwnRow = Row<Token, Payload>;
-  // Shared, as a frozen row may outlast its result, or the reverse.
-  using RowPointer = std::shared_ptr<OwnRow>;
+  using Entry = typename detail::Scheduler<Token, Payload>::Entry;
+  using Pointer = typename Entry::Pointer;
 
-  OwnRow* find(const char* operation, RowId id) const {
-    if (id >= next_id_) {
+  /// Null for a row whose result was taken.
+  Pointer find(const char* operation, RowId id) const {
+    if (id >= scheduler_.next_id()) {
       detail::raise(Error("BatchDecodeLoop::" + std::string(operation) +
                           ": no row was given the id " + std::to_string(id)));
     }
-    return rows_.find(id).get();
+    const auto found = scheduler_.rows().find(id);
+    return found != scheduler_.rows().end() ? found->second : nullptr;
   }
 
-  void pad_to(std::size_t width) {
-    batch_.reserve(width);
-    while (batch_.size() < width) {
-      const RowPointer filler(new OwnRow(no_row, {}));
-      filler->end(Reason::Cancelled, {});
-      filler->slot_ = batch_.size();
-      filler->input_ = options_.pad.value_or(Token{});
-      batch_.push_back(filler);
-    }
+  Pointer find_unended(const char* operation, RowId id) const {
+    const Pointer row = find(operation, id);
+    return row && !row->frozen() && !row->is_cancelled ? row : nullptr;
   }
 
-  /// Ids are in order of arrival, so the rows that wait are those from `first_waiting_` on.
-  void admit() {
-    if (first_waiting_ == next_id_ || slots_.full()) return;
-    for (const auto& [id, row] : rows_.from(first_waiting_)) {
-      if (slots_.full()) return;
-      first_waiting_ = id + 1;
-      if (!row || row->delivered_) continue;
-      const std::size_t slot = *(row->slot_ = slots_.take());
-      if (options_.layout == Layout::Padded && slot < batch_.size()) {
-        batch_[slot] = row;
-      } else {
-        batch_.push_back(row);
-      }
-      reshaped_ = true;
-    }
+  void hand_over(const Pointer& row, RowResult<Token, Payload>& result) {
+    row->move_payloads_to(result);
+    scheduler_.forget(result.id);
+    if (row != ending_) row->free_buffers();
   }
 
-  void reshape() {
-    if (options_.layout == Layout::Compact) {
-      const auto ended = [](const RowPointer& row) { return row->frozen(); };
-      batch_.erase(std::remove_if(batch_.begin(), batch_.end(), ended), batch_.end());
-    }
-    for (std::size_t index = 0; index < batch_.size(); ++index) {
-      batch_[index]->index_ = index;
-      batch_[index]->seen_live_ |= !batch_[index]->frozen();
-    }
-  }
-
-  void advance() {
-    bool answers_taken = false;
-    const detail::ScopeExit discard_answers([&] {
-      if (answers_taken) return;
-      for (const RowPointer& row : batch_) row->answer_.clear();
-    });
-    Batch<Token, Payload> batch(batch_);
+  void call_model() {
+    const std::vector<Pointer>& rows = scheduler_.batch();
+    for (const Pointer& row : rows) row->discard_answer();  // the last call's, taken or not
+    Batch<Token, Payload> batch(rows);
     model_(batch);
-    for (OwnRow& row : batch) {
-      row.previous_index_ = row.index_;
-      if (!row.frozen() && !row.cancelled_ && row.take_answer()) enqueue(row);
+    for (const Pointer& row : rows) {
+      row->remember_index();
+      if (row->frozen() || row->is_leaving()) continue;
+      row->apply_answer();
+      if (row->frozen() || row->has_undelivered()) scheduler_.post(*row);
     }
-    answers_taken = true;
-  }
-
-  void enqueue(OwnRow& row) {
-    if (!std::exchange(row.queued_, true)) outbox_.push(&row);
   }
 
   template <class OnDelta>
   void deliver(OnDelta& on_delta) {
-    while (!outbox_.empty()) {
-      OwnRow& row = *outbox_.release(1)[0];
-      row.queued_ = false;
-      if (row.cancelled_) row.end(Reason::Cancelled, {});
-      // The callback may take the result, and its delta's views must outlive that.
-      const RowPointer ended = row.frozen() ? retire(row) : nullptr;
-      RowDelta<Token, Payload> delta = row.news();
-      using Reply = std::decay_t<decltype(on_delta(delta))>;
-      static_assert(
-          std::is_void_v<Reply> || std::is_same_v<Reply, bool>,
-          "the callback returns void or bool: a count that came to 0 would cancel its row");
-      if constexpr (std::is_void_v<Reply>) {
-        on_delta(delta);
-      } else if (!on_delta(delta)) {
-        cancel(row.id_);
+    while (Entry* const row = scheduler_.take_posted()) {
+      if (row->is_cancelled) row->cancel();
+      if (row->frozen()) {
+        deliver_ending(on_delta, *row);
+      } else if (row->has_undelivered()) {
+        if (row->must_give_up_slot) scheduler_.post(*row);  // for a delta of its own
+        call_back(on_delta, *row, std::nullopt);
+      } else if (const std::optional<std::size_t> freed_slot = scheduler_.evict(*row)) {
+        call_back(on_delta, *row, freed_slot);
       }
     }
   }
 
-  RowPointer retire(OwnRow& row) {
-    if (row.slot_) slots_.give_back(*row.slot_);
-    const std::vector<Token>& eos = row.rules().eos;
-    row.input_ = options_.pad.value_or(eos.empty() ? Token{} : eos.front());
-    row.delivered_ = true;
-    reshaped_ = true;
-    --unfinished_;
-    return rows_.find(row.id_);
+  /// The callback may take the result, and its delta's views must outlive that.
+  template <class OnDelta>
+  void deliver_ending(OnDelta& on_delta, Entry& row) {
+    ending_ = find("step", row.id());
+    const detail::ScopeExit free_if_taken([&] {
+      if (scheduler_.rows().count(row.id()) == 0) row.free_buffers();
+      ending_ = nullptr;
+    });
+    call_back(on_delta, row, scheduler_.retire(row));
+  }
+
+  template <class OnDelta>
+  void call_back(OnDelta& on_delta, Entry& row, std::optional<std::size_t> freed_slot) {
+    RowDelta<Token, Payload> delta = row.take_undelivered();
+    delta.freed_slot = freed_slot;
+    using Reply = std::decay_t<decltype(on_delta(delta))>;
+    static_assert(std::is_void_v<Reply> || std::is_same_v<Reply, bool>,
+                  "the callback returns void or bool: a count that came to 0 would cancel its row");
+    if constexpr (std::is_void_v<Reply>) {
+      on_delta(delta);
+    } else if (!on_delta(delta)) {
+      cancel(row.id());
+    }
   }
 
   detail::UniqueFunction<Batch<Token, Payload>&> model_;
-  LoopOptions<Token> options_;
-  detail::SlotPool slots_;
-  detail::IdMap<RowPointer> rows_;  // from `add` to `take`
-  std::vector<RowPointer> batch_;
-  detail::EmitBuffer<OwnRow*> outbox_;  // rows with something to tell the callback
-  RowId next_id_ = 0;
-  RowId first_waiting_ = 0;
-  std::size_t unfinished_ = 0;
-  bool reshaped_ = false;  // a row has joined or ended since the model was last called
-  bool stepping_ = false;
+  detail::Scheduler<Token, Payload> scheduler_;
+  Pointer ending_;  // the row whose last delta the callback has now
+  bool is_stepping_ = false;
 };
 
 }  // namespace tokenstop

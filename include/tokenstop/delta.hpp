@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "channel.hpp"
 #include "reason.hpp"
 #include "span.hpp"
 
@@ -24,6 +25,24 @@ inline constexpr bool has_payload = !std::is_same_v<Payload, NoPayload>;
 
 }  // namespace detail
 
+/// What one call adds to a Part: text, its closing, or both. Its views die with the Delta's.
+struct PartDelta {
+  Channel channel = Channel::Answer;
+  std::string_view section;
+  std::string_view text;
+  std::size_t index = 0;
+  bool closed = false;
+};
+
+/// The text of one stay in a section of the markup: a block of reasoning, an answer or a tool call.
+struct Part {
+  Channel channel = Channel::Answer;  ///< never Hidden
+  std::string section;
+  std::string text;       ///< without the markers, or the line breaks after the opening one
+  std::size_t index = 0;  ///< from 0 in the row
+  bool closed = false;    ///< a marker ended it
+};
+
 /// What one call releases. Its views die with the next call that changes or moves the stream.
 template <class Token = std::int32_t, class Payload = NoPayload>
 struct Delta {
@@ -36,8 +55,23 @@ struct Delta {
   std::string_view stop_string;   ///< the stop, with Reason::StopString
   Span<const Token> stop_tokens;  ///< the sequence, with Reason::StopTokens; the id, with Eos
 
+  // These need a markup.
+  Span<const PartDelta> parts = {};   ///< one for each part that gained text or was closed
+  Span<const Channel> channels = {};  ///< one per token
+  std::size_t reasoning_tokens = 0;   ///< how many of `sampled` were taken while reasoning
+  bool has_tool_call = false;         ///< this delta or an earlier one has a ToolCall part
+
   /// True if there is nothing to tell the client.
-  bool empty() const noexcept { return text.empty() && tokens.empty() && !reason; }
+  bool empty() const noexcept { return text.empty() && tokens.empty() && parts.empty() && !reason; }
+
+  /// As the free functions, but "tool_calls" and "tool_use" for a row that called a tool and then
+  /// stopped. Empty until the row has ended.
+  std::string_view openai_finish_reason() const noexcept {
+    return detail::names_of(reason, has_tool_call).openai;
+  }
+  std::string_view anthropic_stop_reason() const noexcept {
+    return detail::names_of(reason, has_tool_call).anthropic;
+  }
 };
 
 /// A row's deltas, joined.
@@ -50,29 +84,54 @@ struct Result {
   std::optional<Reason> reason;
   std::string stop_string;
   std::vector<Token> stop_tokens;
+  std::vector<Part> parts = {};
+  std::vector<Channel> channels = {};
+  std::size_t reasoning_tokens = 0;
+  bool has_tool_call = false;
 
-  /// The figure for `completion_tokens`.
+  /// Tokens that the result keeps.
   std::size_t emitted() const noexcept { return tokens.size(); }
+
+  /// As the free functions, but "tool_calls" and "tool_use" for a row that called a tool and then
+  /// stopped. Empty until the row has ended.
+  std::string_view openai_finish_reason() const noexcept {
+    return detail::names_of(reason, has_tool_call).openai;
+  }
+  std::string_view anthropic_stop_reason() const noexcept {
+    return detail::names_of(reason, has_tool_call).anthropic;
+  }
 
   /// The first copies the delta's payloads, and the second moves them.
   void append(const Delta<Token, Payload>& delta) {
-    for (const Payload& payload : delta.payloads) payloads.push_back(payload);
     append_all_but_payloads(delta);
+    for (const Payload& payload : delta.payloads) payloads.push_back(payload);
   }
   void append(Delta<Token, Payload>&& delta) {
-    for (Payload& payload : delta.payloads) payloads.push_back(std::move(payload));
     append_all_but_payloads(delta);
+    for (Payload& payload : delta.payloads) payloads.push_back(std::move(payload));
   }
 
  private:
   void append_all_but_payloads(const Delta<Token, Payload>& delta) {
     text += delta.text;
     tokens.insert(tokens.end(), delta.tokens.begin(), delta.tokens.end());
+    channels.insert(channels.end(), delta.channels.begin(), delta.channels.end());
+    for (const PartDelta& part : delta.parts) append_part(part);
     sampled = delta.sampled;
+    reasoning_tokens = delta.reasoning_tokens;
+    has_tool_call = delta.has_tool_call;
     if (!delta.reason) return;
     reason = delta.reason;
     stop_string = delta.stop_string;
     stop_tokens.assign(delta.stop_tokens.begin(), delta.stop_tokens.end());
+  }
+
+  void append_part(const PartDelta& part) {
+    if (parts.empty() || parts.back().index != part.index) {
+      parts.push_back({part.channel, std::string(part.section), {}, part.index, false});
+    }
+    parts.back().text += part.text;
+    parts.back().closed = part.closed;
   }
 };
 

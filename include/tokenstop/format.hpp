@@ -1,7 +1,7 @@
 #pragma once
 
-/// fmt formatters for Reason, Error, Delta, Result, RowDelta and RowResult. Text is escaped, so a
-/// model cannot send control sequences to a terminal or break a line of a log.
+/// fmt formatters for Reason, Channel, Error, and the deltas, results and parts. Text is escaped,
+/// so a model cannot send control sequences to a terminal or break a line of a log.
 
 #include <fmt/format.h>
 
@@ -33,10 +33,17 @@ std::string bracketed(const Numbers& numbers) {
   return '[' + text + ']';
 }
 
+template <class AnyPart>
+std::string describe_part(const AnyPart& part) {
+  return fmt::format("{} {} {}{}", channel_name(part.channel), part.index, quote(part.text),
+                     part.closed ? " closed" : "");
+}
+
 /// Payloads are left out, as their type may not be printable.
 template <class Output>
 std::string describe_output(const Output& output) {
   std::string text = quote(output.text) + ' ' + bracketed(output.tokens);
+  for (const auto& part : output.parts) text += " (" + describe_part(part) + ')';
   if (!output.reason) return text;
   text += fmt::format(", ended by {}", name(*output.reason));
   if (!output.stop_string.empty()) text += ' ' + quote(output.stop_string);
@@ -51,6 +58,9 @@ std::string describe_row(const Output& output) {
 }
 
 inline std::string describe_reason(const Reason& reason) { return std::string(name(reason)); }
+inline std::string describe_channel(const Channel& channel) {
+  return std::string(channel_name(channel));
+}
 inline std::string describe_error(const Error& error) { return escape(error.what()); }
 
 /// Formats as a string does, so width and alignment work.
@@ -63,6 +73,8 @@ struct FormatAsText : fmt::formatter<fmt::string_view> {
 };
 
 template <class T>
+using FormatPart = FormatAsText<T, describe_part<T>>;
+template <class T>
 using FormatOutput = FormatAsText<T, describe_output<T>>;
 template <class T>
 using FormatRow = FormatAsText<T, describe_row<T>>;
@@ -72,6 +84,17 @@ using FormatRow = FormatAsText<T, describe_row<T>>;
 template <>
 struct fmt::formatter<tokenstop::Reason>
     : tokenstop::detail::FormatAsText<tokenstop::Reason, tokenstop::detail::describe_reason> {};
+
+template <>
+struct fmt::formatter<tokenstop::Channel>
+    : tokenstop::detail::FormatAsText<tokenstop::Channel, tokenstop::detail::describe_channel> {};
+
+template <>
+struct fmt::formatter<tokenstop::Part> : tokenstop::detail::FormatPart<tokenstop::Part> {};
+
+template <>
+struct fmt::formatter<tokenstop::PartDelta> : tokenstop::detail::FormatPart<tokenstop::PartDelta> {
+};
 
 template <>
 struct fmt::formatter<tokenstop::Error>

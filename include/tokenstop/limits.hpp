@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 namespace tokenstop {
 
@@ -12,6 +13,10 @@ struct Limits {
   std::size_t max_period = 4096;          ///< of a repetition, in tokens
   std::size_t max_json_bytes = 67108864;  ///< in one JSON text
   std::size_t max_json_depth = 256;       ///< of nested lists and objects
+  std::size_t max_tokens = SIZE_MAX;  ///< a request's cap, or its lack of one, is lowered to this
+  std::size_t vocabulary_size = SIZE_MAX;  ///< a request's stop ids must be below it
+  std::size_t max_patterns = 32;           ///< regular expressions in one list
+  std::size_t max_pattern_bytes = 256;     ///< in each of them
 };
 
 namespace detail {
@@ -22,7 +27,11 @@ inline Limits in_force(const Limits& asked) {
           (std::min)(asked.max_symbols, most.max_symbols),
           (std::min)(asked.max_period, most.max_period),
           (std::min)(asked.max_json_bytes, most.max_json_bytes),
-          (std::min)(asked.max_json_depth, most.max_json_depth)};
+          (std::min)(asked.max_json_depth, most.max_json_depth),
+          asked.max_tokens,
+          asked.vocabulary_size,
+          (std::min)(asked.max_patterns, most.max_patterns),
+          (std::min)(asked.max_pattern_bytes, most.max_pattern_bytes)};
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,9 +15,11 @@ enum class Reason : std::uint8_t {
   StopTokens,
   StopString,
   Repetition,
-  Length,  ///< `max_tokens`, or the engine's context, is used up
+  Length,  ///< `max_tokens` is used up
   Cancelled,
   Error,
+  Stop,         ///< the engine says that the answer is whole, as when a grammar is complete
+  ContextFull,  ///< the engine's context is used up
 };
 
 namespace detail {
@@ -33,29 +36,44 @@ constexpr ReasonNames names_of(Reason reason) noexcept {
     case Reason::Repetition: return {"repetition", "length", "max_tokens"};
     case Reason::Length: return {"length", "length", "max_tokens"};
     case Reason::Cancelled: return {"cancelled", {}, {}};
+    case Reason::Stop: return {"stop", "stop", "end_turn"};
+    case Reason::ContextFull: return {"context_full", "length", "model_context_window_exceeded"};
     case Reason::Error: break;
   }
   return {"error", {}, {}};
 }
 
+/// As above, for a row of which more is known than its reason. All are empty until it has ended.
+constexpr ReasonNames names_of(std::optional<Reason> reason, bool has_tool_call) noexcept {
+  if (!reason) return {};
+  const ReasonNames names = names_of(*reason);
+  if (has_tool_call && names.openai == "stop") return {names.own, "tool_calls", "tool_use"};
+  // Anthropic's "stop_sequence" promises a string, and a sequence of ids has none.
+  if (reason == Reason::StopTokens) return {names.own, names.openai, "end_turn"};
+  return names;
+}
+
 /// The other reasons name a stop or a repetition, which only the rules can find.
 constexpr bool is_callers_reason(Reason reason) noexcept {
-  return reason == Reason::Length || reason == Reason::Cancelled || reason == Reason::Error;
+  return reason == Reason::Length || reason == Reason::Cancelled || reason == Reason::Error ||
+         reason == Reason::Stop || reason == Reason::ContextFull;
 }
 
 inline void require_callers_reason(const char* operation, Reason reason) {
   if (is_callers_reason(reason)) return;
-  raise(Error(std::string(operation) + ": the reason must be length, cancelled or error, not " +
+  raise(Error(std::string(operation) +
+              ": the reason must be stop, context_full, length, cancelled or error, not " +
               std::string(names_of(reason).own)));
 }
 
 }  // namespace detail
 
-/// "eos", "stop_tokens", "stop_string", "repetition", "length", "cancelled" or "error".
+/// The enumerator in snake case: "eos", "stop_tokens", "context_full" and so on.
 constexpr std::string_view name(Reason reason) noexcept { return detail::names_of(reason).own; }
 
 /// OpenAI's `finish_reason`. Repetition gives "length", as the answer was cut short. Cancelled and
-/// Error give an empty view: the API has no such ending, so send null or an error.
+/// Error give an empty view: the API has no such ending, so send an error. Only a Delta or a Result
+/// knows of tool calls, so a chat server asks their member of this name.
 constexpr std::string_view openai_finish_reason(Reason reason) noexcept {
   return detail::names_of(reason).openai;
 }

@@ -21,9 +21,9 @@ inline constexpr RowId no_row = ~RowId{0};
 template <class Token = std::int32_t, class Payload = NoPayload>
 struct RowDelta : Delta<Token, Payload> {
   RowId id = no_row;
-  /// Set once for each row that the model has seen live, on its ending: drop this slot's cache.
+  /// Set when a row that the model has seen in this slot ends or is suspended: drop its cache.
   std::optional<std::size_t> freed_slot;
-  std::string_view message;  ///< on an ending that the model gave or caused: why
+  std::string_view message;  ///< why it ended, if the model, a finder or a failure said
 };
 
 template <class Token = std::int32_t, class Payload = NoPayload>

@@ -7,12 +7,16 @@
 #include <vector>
 
 #include "error.hpp"
+#include "finder.hpp"
 #include "limits.hpp"
+#include "markup.hpp"
 #include "stop_set.hpp"
+#include "token_set.hpp"
 
 namespace tokenstop {
 
 /// Stop strings sleep from `open` to `close`, so that they end the answer and not the thinking.
+/// A Markup does this too, and also says which text is which.
 struct Reasoning {
   std::string open;
   std::string close;
@@ -28,7 +32,11 @@ struct Repetition {
 
 namespace detail {
 
-inline std::string fault_in(const Reasoning& reasoning, const Limits& limits) {
+inline constexpr std::size_t max_closing_tokens = 256;
+
+// Each `validate` gives what is wrong, or an empty string.
+
+inline std::string validate(const Reasoning& reasoning, const Limits& limits) {
   for (const std::string* marker : {&reasoning.open, &reasoning.close}) {
     const auto key = [&] {
       return std::string(marker == &reasoning.open ? "reasoning.open" : "reasoning.close");
@@ -41,7 +49,7 @@ inline std::string fault_in(const Reasoning& reasoning, const Limits& limits) {
   return {};
 }
 
-inline std::string fault_in(const Repetition& repetition, const Limits& limits) {
+inline std::string validate(const Repetition& repetition, const Limits& limits) {
   const auto [min_period, max_period, count] = repetition;
   if (count < 2) return "repetition.count is " + std::to_string(count) + ", and must be at least 2";
   if (max_period > limits.max_period) {
@@ -56,7 +64,7 @@ inline std::string fault_in(const Repetition& repetition, const Limits& limits) 
 }
 
 template <class Symbol>
-std::string fault_in(const char* key, const StopSet<Symbol>& stops, const Limits& limits) {
+std::string validate(const char* key, const StopSet<Symbol>& stops, const Limits& limits) {
   const auto past = [&](std::size_t limit, const char* unit) {
     return key + (" is past the limit of " + std::to_string(limit)) + unit;
   };
@@ -82,17 +90,38 @@ struct Rules {
   bool raw_bytes = false;  ///< pass text as it is, though it may not be UTF-8
   std::optional<Reasoning> reasoning;
   std::optional<Repetition> repetition;
+  std::optional<Markup> markup = {};  ///< splits the text into reasoning, answer and tool calls
+  TokenSet<Token> hidden = {};        ///< ids whose pieces the client must not read
+  std::optional<std::size_t> max_reasoning_tokens = {};  ///< the thinking budget; see `forced`
+  std::vector<Token> closing_tokens = {};  ///< the ids that end the thinking when it is spent
+  std::vector<Finder> finders = {};        ///< each sees the text that the one before lets through
 
   /// The error that starting a row with these rules would throw, if any, or the lower limit
   /// that they are past.
   [[nodiscard]] std::optional<Error> check(const Limits& limits = {}) const {
     const Limits bounds = detail::in_force(limits);
-    std::string fault = detail::fault_in("stop_strings", stop_strings, bounds);
-    if (fault.empty()) fault = detail::fault_in("stop_tokens", stop_tokens, bounds);
-    if (fault.empty() && reasoning) fault = detail::fault_in(*reasoning, bounds);
-    if (fault.empty() && repetition) fault = detail::fault_in(*repetition, bounds);
-    if (fault.empty()) return std::nullopt;
-    return Error("Rules: " + fault);
+    std::string problem = detail::validate("stop_strings", stop_strings, bounds);
+    if (problem.empty()) problem = detail::validate("stop_tokens", stop_tokens, bounds);
+    if (problem.empty() && reasoning) problem = detail::validate(*reasoning, bounds);
+    if (problem.empty() && repetition) problem = detail::validate(*repetition, bounds);
+    if (problem.empty()) problem = validate_together();
+    if (problem.empty()) return std::nullopt;
+    return Error("Rules: " + problem);
+  }
+
+ private:
+  std::string validate_together() const {
+    if (markup && reasoning) return "markup and reasoning exclude each other; keep the markup";
+    if (!finders.empty() && raw_bytes) return "finders, as for stop_regex, exclude raw_bytes";
+    if (max_reasoning_tokens && !markup) return "max_reasoning_tokens needs a markup";
+    if (max_reasoning_tokens && closing_tokens.empty()) {
+      return "max_reasoning_tokens needs closing_tokens";
+    }
+    if (closing_tokens.size() > detail::max_closing_tokens) {
+      return "closing_tokens is past the limit of " + std::to_string(detail::max_closing_tokens) +
+             " ids";
+    }
+    return {};
   }
 };
 

@@ -29,8 +29,10 @@ class StopMatcher {
   /// Takes symbols up to the end of the first match. After a match it takes none until `reset`.
   Output push(View chunk) {
     if (matched_) return {};
-    const std::size_t consumed = stops_.step_until_match(state_, chunk);
+    State state = state_;
+    const std::size_t consumed = stops_.step_until_match(state, chunk);
     buffer_.append(chunk.data(), consumed);
+    state_ = state;  // only now, so that a failed allocation changes nothing
     // With nothing consumed, a match in the state is an old one that was passed over.
     const View stop = consumed != 0 ? stops_.match(state_) : View();
     matched_ = !stop.empty();
@@ -42,8 +44,8 @@ class StopMatcher {
   /// Like `push`, but a match that ends in this input is passed over.
   Output push_unarmed(View chunk) {
     if (matched_) return {};
-    for (const Symbol symbol : chunk) state_ = stops_.step(state_, symbol);
     buffer_.append(chunk.data(), chunk.size());
+    for (const Symbol symbol : chunk) state_ = stops_.step(state_, symbol);
     return {release_all_but(stops_.hold_length(state_)), {}, chunk.size()};
   }
   Output push_unarmed(Symbol symbol) { return push_unarmed(View(&symbol, 1)); }
@@ -65,13 +67,15 @@ class StopMatcher {
   View held() const noexcept { return {buffer_.held().data(), buffer_.size()}; }
 
  private:
+  using State = typename StopSet<Symbol>::State;
+
   View release_all_but(std::size_t hold) noexcept {
     const auto released = buffer_.release(buffer_.size() - hold);
     return {released.data(), released.size()};
   }
 
   StopSet<Symbol> stops_;
-  typename StopSet<Symbol>::State state_{};
+  State state_{};
   bool matched_ = false;
   detail::EmitBuffer<Symbol> buffer_;  // one for all stops: what is held is a single suffix
 };

@@ -9,15 +9,34 @@
 #include <utility>
 
 #include "detail/match/automaton.hpp"
+#include "detail/match/cursor.hpp"
 #include "detail/match/stop_list.hpp"
 #include "error.hpp"
 #include "limits.hpp"
 #include "span.hpp"
 
 namespace tokenstop {
+
+template <class Symbol>
+class StopSet;
+
 namespace detail {
-struct Skim;
+
+/// A cursor at the start of the input. It is good for as long as any copy of the set lives.
+template <class Symbol>
+Cursor<Symbol> cursor_on(const StopSet<Symbol>& stops) noexcept {
+  return stops.cursor({});
 }
+
+/// The stop that is the whole of `text`; empty if there is none.
+template <class Symbol>
+View<Symbol> stop_equal_to(const StopSet<Symbol>& stops, View<Symbol> text) noexcept {
+  Cursor<Symbol> cursor = cursor_on(stops);
+  for (const Symbol symbol : text) cursor.step(symbol);
+  return cursor.match().size() == text.size() ? cursor.match() : View<Symbol>();
+}
+
+}  // namespace detail
 
 /// Stops compiled into immutable tables. Copies share the tables, and any thread may read them.
 /// `Symbol` is `char` for strings, or any other integer type for sequences of token ids.
@@ -69,35 +88,32 @@ class StopSet {
 
   /// The state after one more symbol. Stepping on from a match passes it over.
   State step(State state, Symbol symbol) const noexcept {
-    return automaton_ ? State{automaton_->next(node(state), symbol)} : state;
+    detail::Cursor<Symbol> at = cursor(state);
+    at.step(symbol);
+    return State{at.node()};
   }
 
   /// Steps through `chunk` up to and including the first match. Returns how many symbols it took.
   std::size_t step_until_match(State& state, View chunk) const noexcept {
-    std::size_t taken = 0;
-    while (taken < chunk.size()) {
-      state = step(state, chunk[taken++]);
-      if (match_length(state) != 0) break;
-    }
+    detail::Cursor<Symbol> at = cursor(state);
+    const std::size_t taken = at.step_until_match(chunk);
+    state = State{at.node()};
     return taken;
   }
 
   /// The length of the input's longest suffix that is a proper prefix of some stop.
-  std::size_t hold_length(State state) const noexcept {
-    return automaton_ ? automaton_->trie.hold(node(state)) : 0;
-  }
+  std::size_t hold_length(State state) const noexcept { return cursor(state).hold(); }
 
   /// The longest stop that ends at the last symbol; empty if none does.
-  View match(State state) const noexcept {
-    const std::uint32_t number = automaton_ ? automaton_->trie[node(state)].match : 0;
-    return number != 0 ? automaton_->stops[number - 1] : View();
-  }
+  View match(State state) const noexcept { return cursor(state).match(); }
   std::size_t match_length(State state) const noexcept { return match(state).size(); }
 
  private:
-  friend struct detail::Skim;
+  friend detail::Cursor<Symbol> detail::cursor_on<>(const StopSet&) noexcept;
 
-  static std::uint32_t node(State state) noexcept { return static_cast<std::uint32_t>(state); }
+  detail::Cursor<Symbol> cursor(State state) const noexcept {
+    return detail::Cursor<Symbol>(automaton_.get(), static_cast<std::uint32_t>(state));
+  }
 
   std::shared_ptr<const detail::Automaton<Symbol>> automaton_;  // null for the empty set
 };

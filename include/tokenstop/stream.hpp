@@ -8,19 +8,26 @@
 #include <utility>
 
 #include "delta.hpp"
-#include "detail/stream/held_output.hpp"
-#include "detail/stream/id_set.hpp"
-#include "detail/stream/reasoning_gate.hpp"
-#include "detail/stream/repetition_detector.hpp"
-#include "detail/stream/skim.hpp"
-#include "detail/support/compiler.hpp"
+#include "detail/stream/pipeline.hpp"
 #include "reason.hpp"
 #include "rules.hpp"
 
 namespace tokenstop {
+namespace detail {
+template <class Token, class Payload>
+class TrackedRow;
+}
 
 /// One row: takes the model's tokens, and says what the client may see and when the row has ended.
-/// A copy forks the row and shares the stops' tables.
+///
+///     Stream stream(rules);
+///     while (!stream.finished()) {
+///       const auto id = sample();
+///       send(stream.push(id, piece_of(id)));
+///     }
+///
+/// A copy forks the row and shares the tables. A stream that was moved from has ended as Error,
+/// and stays so until it is assigned to or given new rules.
 template <class Token = std::int32_t, class Payload = NoPayload>
 class Stream {
   static_assert(!std::is_same_v<Token, char>, "char is for text; use std::int8_t for 8-bit ids");
@@ -29,188 +36,97 @@ class Stream {
   /// Throws Error if `rules.check()` finds one.
   explicit Stream(const Rules<Token>& rules) { reset(rules); }
 
-  /// Takes one token. The piece is copied. Once the row has ended, this takes and releases nothing.
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> push(Token id, std::string_view piece = {},
-                                                     Payload payload = {}) {
-    detail::Hold hold;
-    if (TOKENSTOP_DETAIL_RARELY(!skim(id, piece, hold))) {
-      judge(id, piece, std::move(payload));
-      return release();
-    }
-    return delta_of(held_.add_copied_and_release(id, piece.size(), std::move(payload), hold));
+  Stream(const Stream&) = default;
+  Stream(Stream&& other) noexcept : pipeline_(std::exchange(other.pipeline_, {})) {}
+  Stream& operator=(const Stream& other) { return *this = Stream(other); }
+  Stream& operator=(Stream&& other) noexcept {
+    pipeline_ = std::exchange(other.pipeline_, {});
+    return *this;
+  }
+  ~Stream() = default;
+
+  /// Takes one token. Once the row has ended, this takes and releases nothing.
+  /// The piece is copied. It must not be a view from this stream's last delta, which dies here.
+  /// If memory fails, the stream is as it was. If a payload throws, it is so, or ended as Error.
+  Delta<Token, Payload> push(Token id, std::string_view piece = {}, Payload payload = {}) {
+    pipeline_.offer(id, piece, std::move(payload));
+    return pipeline_.release();
   }
 
   /// The two halves of `push`, for a step of several tokens: `offer` each, then `release` once.
   /// The delta's `consumed` says how many were taken before the row ended.
   void offer(Token id, std::string_view piece = {}, Payload payload = {}) {
-    if (detail::Hold unused; skim(id, piece, unused)) {
-      held_.add_copied(id, piece.size(), std::move(payload));
-    } else {
-      judge(id, piece, std::move(payload));
-    }
+    pipeline_.offer(id, piece, std::move(payload));
   }
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> release() {
-    const Released released = release_unheld();
-    if (!reason_ || std::exchange(ending_released_, true)) return delta_of(released);
-    return delta_of(released, reason_, stop_string(), stop_tokens());
-  }
+  Delta<Token, Payload> release() { return pipeline_.release(); }
 
-  /// Ends the row as Cancelled, Error or Length, and releases what was held.
-  /// A row that has ended keeps its own reason.
+  /// Ends the row as Stop, ContextFull, Length, Cancelled or Error, and releases what was held.
+  /// A row that has ended keeps its own reason, and a stop in what was held outranks this one.
   Delta<Token, Payload> finish(Reason reason) {
-    if (!reason_) {
+    if (!finished()) {
       detail::require_callers_reason("Stream::finish", reason);
-      end(reason);
+      pipeline_.end(reason);
     }
     return release();
   }
 
   /// Starts a new row in the same memory.
-  void reset() {
-    held_.reset(rules_.raw_bytes);
-    repetition_.reset();
-    if (rules_.reasoning) gate_.reset(*rules_.reasoning);
-    token_state_ = {};
-    text_state_ = {};
-    sampled_ = 0;
-    reason_.reset();
-    stop_string_ = {};
-    stop_sequence_ = {};
-    ending_released_ = false;
-    skim_until_ = rules_.reasoning || rules_.repetition ? 0 : rules_.max_tokens.value_or(SIZE_MAX);
-    if (rules_.max_tokens == std::size_t{0}) end(Reason::Length);
-  }
+  void reset() { pipeline_.restart(); }
   void reset(const Rules<Token>& rules) {
     if (const auto error = rules.check()) detail::raise(*error);
-    rules_ = rules;
-    eos_.assign(rules_.eos);
-    reset();
+    pipeline_.assign(rules);
   }
 
-  const Rules<Token>& rules() const noexcept { return rules_; }
-  bool finished() const noexcept { return reason_.has_value(); }
-  std::optional<Reason> reason() const noexcept { return reason_; }
+  const Rules<Token>& rules() const noexcept { return pipeline_.rules(); }
+  bool finished() const noexcept { return reason().has_value(); }
+  std::optional<Reason> reason() const noexcept { return pipeline_.reason(); }
 
   /// The stop that ended the row, as in its last Delta; else empty.
-  std::string_view stop_string() const noexcept { return stop_string_; }
-  Span<const Token> stop_tokens() const noexcept {
-    return reason_ == Reason::Eos ? Span<const Token>(&eos_id_, 1) : stop_sequence_;
-  }
+  std::string_view stop_string() const noexcept { return pipeline_.stop_string(); }
+  Span<const Token> stop_tokens() const noexcept { return pipeline_.stop_tokens(); }
+  /// Why a finder ended the row as Error.
+  std::string_view message() const noexcept { return pipeline_.message(); }
 
   /// Tokens taken from the model, a withheld EOS or stop included.
-  std::size_t sampled() const noexcept { return sampled_; }
+  std::size_t sampled() const noexcept { return pipeline_.sampled(); }
   /// Tokens released so far.
-  std::size_t emitted() const noexcept { return sampled_ - held_.withheld(); }
+  std::size_t emitted() const noexcept { return pipeline_.emitted(); }
 
   /// How many more tokens the row can take: SIZE_MAX with no cap, and 0 once it has ended.
   std::size_t remaining() const noexcept {
-    if (reason_) return 0;
-    return rules_.max_tokens ? *rules_.max_tokens - sampled_ : SIZE_MAX;
+    if (finished()) return 0;
+    return rules().max_tokens ? *rules().max_tokens - sampled() : SIZE_MAX;
   }
 
-  /// Whether the next token, or the one `ahead` after it, is past `min_tokens`. Mask EOS if not.
+  /// Whether the next token, or the one `ahead` after it, is past `min_tokens`.
   bool armed(std::size_t ahead = 0) const noexcept {
-    return sampled_ >= rules_.min_tokens || ahead >= rules_.min_tokens - sampled_;
+    return sampled() >= rules().min_tokens || ahead >= rules().min_tokens - sampled();
+  }
+  /// The ids that the sampler must not take there: while unarmed, EOS and one-token sequences.
+  Span<const Token> masked(std::size_t ahead = 0) const noexcept {
+    return armed(ahead) ? Span<const Token>() : pipeline_.masked();
+  }
+
+  /// That of the section which the row is in; Answer with no markup.
+  Channel channel() const noexcept { return pipeline_.channel(); }
+  /// Tokens taken on the Reasoning channel: not the opening marker, but the closing one.
+  std::size_t reasoning_tokens() const noexcept { return pipeline_.reasoning_tokens(); }
+  /// What is left of `max_reasoning_tokens`; SIZE_MAX with no budget. Draft no more than this.
+  std::size_t reasoning_remaining() const noexcept {
+    const std::optional<std::size_t> budget = rules().max_reasoning_tokens;
+    if (!budget) return SIZE_MAX;
+    return *budget > reasoning_tokens() ? *budget - reasoning_tokens() : 0;
+  }
+  /// The ids that the engine must take next, in order, to close thinking that is over its budget.
+  Span<const Token> forced() const noexcept {
+    const bool must_close = channel() == Channel::Reasoning && reasoning_remaining() == 0;
+    return must_close && !finished() ? pipeline_.to_force() : Span<const Token>();
   }
 
  private:
-  using Released = typename detail::HeldOutput<Token, Payload>::Released;
+  friend class detail::TrackedRow<Token, Payload>;
 
-  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> delta_of(
-      const Released& released, std::optional<Reason> reason = {}, std::string_view string = {},
-      Span<const Token> sequence = {}) const noexcept {
-    return {released.text, released.tokens, released.payloads, released.consumed, sampled_,
-            reason,        string,          sequence};
-  }
-
-  TOKENSTOP_DETAIL_NOINLINE Released release_unheld() {
-    if (rules_.include_stop) return held_.release({});
-    return held_.release({rules_.stop_strings.hold_length(text_state_),
-                          rules_.stop_tokens.hold_length(token_state_)});
-  }
-
-  /// Counts and copies a token that no rule has anything to say about. Else it changes nothing.
-  TOKENSTOP_DETAIL_INLINE bool skim(Token id, std::string_view piece, detail::Hold& hold) {
-    if (TOKENSTOP_DETAIL_RARELY(sampled_ + 1 >= skim_until_ || eos_.contains(id))) return false;
-    auto token_state = token_state_;
-    unsigned bits = 0;
-    if (!detail::Skim::id(rules_.stop_tokens, token_state, id, hold.tokens)) return false;
-    char* const out = piece.empty() ? nullptr : held_.room(piece.size() + detail::word_size);
-    if (!detail::Skim::piece(rules_.stop_strings, text_state_, piece, out, bits, hold))
-      return false;
-    token_state_ = token_state;
-    if (TOKENSTOP_DETAIL_RARELY(rules_.include_stop)) hold = {};
-    held_.saw(bits);
-    ++sampled_;
-    return true;
-  }
-
-  /// Takes any token, and applies the rules in their order.
-  TOKENSTOP_DETAIL_NOINLINE void judge(Token id, std::string_view piece, Payload&& payload) {
-    if (reason_) return;
-    const bool is_armed = armed();
-    const bool is_eos = eos_.contains(id);
-    if (is_eos && !rules_.include_eos) piece = {};
-    held_.add(id, piece, std::move(payload));
-    ++sampled_;
-    token_state_ = rules_.stop_tokens.step(token_state_, id);
-
-    if (is_armed && is_eos) {
-      eos_id_ = id;
-      if (!rules_.include_eos) held_.drop_tokens(1);
-      end(Reason::Eos);
-    } else if (is_armed && rules_.stop_tokens.match_length(token_state_) != 0) {
-      stop_sequence_ = rules_.stop_tokens.match(token_state_);
-      if (!rules_.include_stop) held_.drop_tokens(stop_sequence_.size());
-      end(Reason::StopTokens);
-    } else if (find_stop_string(piece, is_armed)) {
-      stop_string_ = rules_.stop_strings.match(text_state_);
-      held_.drop_bytes(piece.size() + (rules_.include_stop ? 0 : stop_string_.size()));
-      end(Reason::StopString);
-    } else if (rules_.repetition && repetition_.push(id, *rules_.repetition) && is_armed) {
-      end(Reason::Repetition);
-    } else if (rules_.max_tokens == sampled_) {
-      end(Reason::Length);
-    }
-  }
-
-  /// On a match, leaves in `piece` what follows it.
-  bool find_stop_string(std::string_view& piece, bool is_armed) noexcept {
-    const StopSet<char>& stops = rules_.stop_strings;
-    while (!piece.empty()) {
-      std::size_t visible = rules_.reasoning ? gate_.admit(piece) : piece.size();
-      while (visible != 0) {
-        const std::size_t taken = stops.step_until_match(text_state_, {piece.data(), visible});
-        piece.remove_prefix(taken);
-        visible -= taken;
-        if (is_armed && stops.match_length(text_state_) != 0) return true;
-      }
-      if (rules_.reasoning && gate_.in_block()) text_state_ = {};
-    }
-    return false;
-  }
-
-  void end(Reason reason) noexcept {
-    reason_ = reason;
-    skim_until_ = 0;
-    token_state_ = {};  // so that nothing is held
-    text_state_ = {};
-  }
-
-  std::size_t sampled_ = 0;
-  std::size_t skim_until_ = 0;  // this token and all after it are judged
-  typename StopSet<Token>::State token_state_{};
-  StopSet<char>::State text_state_{};
-  std::optional<Reason> reason_;
-  bool ending_released_ = false;
-  Token eos_id_{};
-  detail::IdSet<Token> eos_;
-  Rules<Token> rules_;
-  detail::HeldOutput<Token, Payload> held_;
-  std::string_view stop_string_;     // these two point into the shared tables,
-  Span<const Token> stop_sequence_;  // so they stay good in a copy
-  detail::ReasoningGate<> gate_;
-  detail::RepetitionDetector<Token> repetition_;
+  detail::Pipeline<Token, Payload> pipeline_;
 };
 
 }  // namespace tokenstop

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "../../reason.hpp"
-#include "../support/append_text.hpp"
 #include "../support/emit_buffer.hpp"
 
 namespace tokenstop::detail {
@@ -23,8 +22,9 @@ struct Answer {
   };
 
   void add(Token id, std::string_view piece, Payload&& payload) {
-    append_text(pieces, piece);
+    pieces.reserve(piece.size());  // first, so that no sample is ever without its piece
     samples.push({id, std::move(payload), piece.size()});
+    pieces.append(piece.data(), piece.size());
   }
 
   void clear() noexcept {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -10,29 +11,30 @@ namespace tokenstop::detail {
 /// Hands out the lowest free slot, so that a padded batch is no wider than its peak.
 class SlotPool {
  public:
-  explicit SlotPool(std::optional<std::size_t> capacity) noexcept : capacity_(capacity) {}
+  SlotPool() = default;
+  explicit SlotPool(std::optional<std::size_t> capacity) noexcept
+      : free_(capacity.value_or(SIZE_MAX)) {}
 
-  bool full() const noexcept { return returned_.empty() && capacity_ == opened_; }
+  bool full() const noexcept { return free_ == 0; }
 
-  std::size_t take() noexcept {
-    if (returned_.empty()) return opened_++;
-    std::pop_heap(returned_.begin(), returned_.end(), higher);
-    const std::size_t slot = returned_.back();
-    returned_.pop_back();
-    return slot;
+  std::size_t take() {
+    while (lowest_ < is_taken_.size() && is_taken_[lowest_]) ++lowest_;
+    if (lowest_ == is_taken_.size()) is_taken_.push_back(false);
+    is_taken_[lowest_] = true;
+    --free_;
+    return lowest_;
   }
 
-  void give_back(std::size_t slot) {
-    returned_.push_back(slot);
-    std::push_heap(returned_.begin(), returned_.end(), higher);
+  void give_back(std::size_t slot) noexcept {
+    is_taken_[slot] = false;
+    lowest_ = (std::min)(lowest_, slot);
+    ++free_;
   }
 
  private:
-  static bool higher(std::size_t left, std::size_t right) noexcept { return left > right; }
-
-  std::optional<std::size_t> capacity_;
-  std::size_t opened_ = 0;
-  std::vector<std::size_t> returned_;  // a heap
+  std::vector<bool> is_taken_;
+  std::size_t lowest_ = 0;  // no slot below it is free
+  std::size_t free_ = 0;
 };
 
 }  // namespace tokenstop::detail

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string_view>
 #include <utility>
 
 #include "../../delta.hpp"
-#include "../stream/held_output.hpp"
-#include "../support/append_text.hpp"
+#include "../stream/held_tokens.hpp"
 #include "../support/emit_buffer.hpp"
 
 namespace tokenstop::detail {
@@ -15,42 +15,102 @@ namespace tokenstop::detail {
 template <class Token, class Payload>
 class Transcript {
  public:
-  TOKENSTOP_DETAIL_INLINE void record(const Delta<Token, Payload>& delta) {
-    append_text(text_, delta.text);
-    for (const Token id : delta.tokens) tokens_.push(id);
-    if constexpr (has_payload<Payload>) {
-      for (Payload& payload : delta.payloads) payloads_.push(std::move(payload));
+  /// If this throws, the delta is not recorded at all.
+  void record(const Delta<Token, Payload>& delta) {
+    text_.reserve(delta.text.size());
+    tokens_.reserve(delta.tokens.size());
+    channels_.reserve(delta.channels.size());
+    parts_.reserve(delta.parts.size());
+    entries_.clear();
+    entries_.reserve(parts_.size() + delta.parts.size());
+    if constexpr (has_payload<Payload>) record_payloads(delta.payloads);
+
+    for (const PartDelta& part : delta.parts) {
+      record_part(part,
+                  text_.size() + static_cast<std::size_t>(part.text.data() - delta.text.data()));
     }
+    text_.append(delta.text.data(), delta.text.size());
+    for (const Token id : delta.tokens) tokens_.push_reserved(id);
+    for (const Channel channel : delta.channels) channels_.push_reserved(channel);
+    has_tool_call_ = delta.has_tool_call;
   }
 
-  bool has_news() const noexcept {
-    return text_.size() > text_told_ || tokens_.size() > tokens_told_;
+  bool has_undelivered() const noexcept {
+    return delivered_.bytes < text_.size() || delivered_.tokens < tokens_.size() ||
+           delivered_.parts < parts_.size();
   }
 
   /// Fills in what was recorded since the last time.
-  TOKENSTOP_DETAIL_INLINE void tell_news(Delta<Token, Payload>& delta) noexcept {
-    view(std::exchange(text_told_, text_.size()), std::exchange(tokens_told_, tokens_.size()),
-         delta);
+  void take_undelivered(Delta<Token, Payload>& delta) noexcept {
+    view(std::exchange(delivered_, {text_.size(), tokens_.size(), parts_.size()}), delta);
   }
 
-  void tell_all(Delta<Token, Payload>& delta) const noexcept { view(0, 0, delta); }
+  void view_all(Delta<Token, Payload>& delta) noexcept { view({}, delta); }
 
  private:
-  void view(std::size_t first_byte, std::size_t first_token,
-            Delta<Token, Payload>& delta) const noexcept {
-    const std::size_t count = tokens_.size() - first_token;
-    delta.text = {text_.held().data() + first_byte, text_.size() - first_byte};
-    delta.tokens = {tokens_.held().data() + first_token, count};
-    if constexpr (has_payload<Payload>) {
-      delta.payloads = {payloads_.held().data() + first_token, count};
+  struct Place {
+    std::size_t bytes = 0, tokens = 0, parts = 0;
+  };
+
+  struct PartInText {
+    PartDelta labels;  // its `text` is not used, since the transcript's own may move
+    std::size_t begin, end;
+  };
+
+  void record_payloads(Span<Payload> payloads) {
+    // A payload that throws while the others are moved takes them, and so their tokens, with it.
+    const std::size_t wanted = payloads_.size() + payloads.size();
+    const ScopeExit keep_in_line([&] {
+      if (payloads_.size() == wanted) return;
+      const std::size_t kept = (std::min)(payloads_.size(), tokens_.size());
+      payloads_.drop_last(payloads_.size() - kept);
+      channels_.drop_last(channels_.size() - (std::min)(channels_.size(), kept));
+      tokens_.drop_last(tokens_.size() - kept);
+      delivered_.tokens = (std::min)(delivered_.tokens, kept);
+    });
+    for (Payload& payload : payloads) payloads_.push(std::move(payload));
+  }
+
+  void record_part(const PartDelta& part, std::size_t begin) noexcept {
+    if (parts_.empty() || parts_.held().end()[-1].labels.index != part.index) {
+      parts_.push_reserved({part, begin, begin});
     }
+    PartInText& last = parts_.held().end()[-1];
+    last.end += part.text.size();
+    last.labels.closed = part.closed;
+    delivered_.parts = (std::min)(delivered_.parts, parts_.size() - 1);
+  }
+
+  template <class T>
+  static Span<T> tail(const EmitBuffer<T>& buffer, std::size_t first) noexcept {
+    if (first >= buffer.size()) return {};
+    return {buffer.held().data() + first, buffer.size() - first};
+  }
+
+  void view(Place from, Delta<Token, Payload>& delta) noexcept {
+    const char* const text = text_.held().data();
+    entries_.clear();
+    for (auto [entry, begin, end] : tail(parts_, from.parts)) {
+      begin = (std::max)(begin, (std::min)(from.bytes, end));
+      entry.text = {text + begin, end - begin};
+      entries_.push_reserved(entry);
+    }
+    delta.text = {text + from.bytes, text_.size() - from.bytes};
+    delta.tokens = tail(tokens_, from.tokens);
+    if constexpr (has_payload<Payload>) delta.payloads = tail(payloads_, from.tokens);
+    delta.channels = tail(channels_, from.tokens);
+    delta.parts = entries_.held();
+    delta.has_tool_call = has_tool_call_;
   }
 
   EmitBuffer<char> text_;
   EmitBuffer<Token> tokens_;
   PayloadBuffer<Payload> payloads_;
-  std::size_t text_told_ = 0;
-  std::size_t tokens_told_ = 0;
+  EmitBuffer<Channel> channels_;
+  EmitBuffer<PartInText> parts_;
+  EmitBuffer<PartDelta> entries_;  // those of the last view
+  Place delivered_;
+  bool has_tool_call_ = false;
 };
 
 }  // namespace tokenstop::detail

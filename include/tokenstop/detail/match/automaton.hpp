@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "../../span.hpp"
-#include "pair_filter.hpp"
 #include "transition_table.hpp"
 #include "trie.hpp"
 
@@ -21,7 +20,6 @@ struct Automaton {
       : symbols(std::move(all_symbols)),
         stops(sorted_stops(symbols, ends)),
         trie(stops, symbols.size()),
-        filter(trie),
         table(trie) {}
   Automaton(const Automaton&) = delete;
   Automaton& operator=(const Automaton&) = delete;
@@ -34,7 +32,6 @@ struct Automaton {
   const std::vector<Symbol> symbols;
   const std::vector<View<Symbol>> stops;
   const Trie<Symbol> trie;
-  const PairFilter filter;
   const TransitionTable<Symbol> table;
 
  private:

@@ -13,8 +13,9 @@ namespace tokenstop::detail {
 
 /// A Trie's failure links, followed ahead of time for as many of its first nodes as fit.
 ///
-/// It answers only the dull steps. One that completes a stop, or reaches a node that did not fit,
-/// leads to `exit()` and stays there, so a run of steps needs no test until its end.
+/// It stores non-matching transitions. One that completes a stop, or reaches a node that did not
+/// fit, leads to `exit()`, and the caller falls back to the trie. All steps from `exit()` stay
+/// there, so a run of steps needs no test until its end.
 template <class Symbol>
 class TransitionTable {
  public:

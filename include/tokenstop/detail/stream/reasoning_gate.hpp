@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -8,55 +7,66 @@
 
 #include "../../rules.hpp"
 #include "../../stop_set.hpp"
+#include "../match/cursor.hpp"
+#include "held_text.hpp"
+#include "run.hpp"
 
 namespace tokenstop::detail {
 
-/// Follows a row in and out of reasoning blocks, to say which bytes the stop strings may see.
-/// A template, so that including it does not compile a whole StopSet<char>.
-template <class Byte = char>
+/// A Reasoning is plain strings, with no place for tables. So that rows need not each compile
+/// their own, a thread keeps those of the last few markers that it met.
+inline StopSet<char> shared_tables(const std::string& marker) {
+  if (marker.size() > max_marker_bytes) return {marker};
+  thread_local StopSet<char> recent[8];
+  thread_local std::size_t compiled = 0;
+  for (const StopSet<char>& set : recent) {
+    if (!set.empty() && *set.begin() == marker) return set;
+  }
+  return recent[compiled++ % 8] = {marker};
+}
+
+/// Takes the marker stage's place under the `reasoning` rule: it follows a row in and out of
+/// blocks, to say which bytes the stop strings see. It holds nothing and labels nothing.
 class ReasoningGate {
  public:
-  void reset(const Reasoning& rule) {
-    compile(open_, rule.open);
-    compile(close_, rule.close);
+  ReasoningGate() = default;
+  explicit ReasoningGate(const Reasoning& rule)
+      : open_(shared_tables(rule.open)), close_(shared_tables(rule.close)) {}
+
+  void restart(const Reasoning& rule) noexcept {
     enter(rule.starts_open ? Phase::Inside : Phase::Outside);
   }
 
-  /// Removes from the front of `bytes` those that pass unmatched, and returns how many of the rest
-  /// the stops see: all up to the end of the next `open`.
-  std::size_t admit(std::string_view& bytes) noexcept {
+  /// Reads `text` from `begin` on, and gives what the stops see next: all up to the end of `open`.
+  Run read(const HeldText& text, Offset begin) noexcept {
+    std::string_view rest = text.view(begin, text.end());
+    const auto position = [&] { return text.end() - rest.size(); };
     if (phase_ == Phase::Inside) {
-      bytes.remove_prefix(close_.step_until_match(marker_, bytes));
-      if (close_.match_length(marker_) == 0) return 0;
-      enter(Phase::AfterClose);
+      rest.remove_prefix(cursor_.step_until_match(rest));
+      if (cursor_.matched()) enter(Phase::AfterClose);
     }
     if (phase_ == Phase::AfterClose) {
-      bytes.remove_prefix((std::min)(bytes.find_first_not_of(" \t\r\n"), bytes.size()));
-      if (bytes.empty()) return 0;
-      enter(Phase::Outside);
+      while (!rest.empty() && is_blank(rest[0])) rest.remove_prefix(1);
+      if (!rest.empty()) enter(Phase::Outside);
     }
-    const std::size_t admitted = open_.step_until_match(marker_, bytes);
-    if (open_.match_length(marker_) != 0) enter(Phase::Inside);
-    return admitted;
+    const Offset seen_begin = position();
+    rest.remove_prefix(cursor_.step_until_match(rest));
+    if (phase_ != Phase::Outside || !cursor_.matched()) return {seen_begin, position()};
+    enter(Phase::Inside);
+    return {seen_begin, position(), Border::Marker};
   }
-
-  bool in_block() const noexcept { return phase_ == Phase::Inside; }
 
  private:
   enum class Phase : std::uint8_t { Outside, Inside, AfterClose };
 
-  static void compile(StopSet<Byte>& set, const std::string& marker) {
-    if (set.empty() || *set.begin() != marker) set = {marker};
-  }
-
   void enter(Phase phase) noexcept {
     phase_ = phase;
-    marker_ = {};
+    cursor_ = cursor_on(phase == Phase::Inside ? close_ : open_);
   }
 
-  StopSet<Byte> open_;
-  StopSet<Byte> close_;
-  typename StopSet<Byte>::State marker_{};  // in `close_` inside a block, else in `open_`
+  StopSet<char> open_;
+  StopSet<char> close_;
+  Cursor<char> cursor_;
   Phase phase_ = Phase::Outside;
 };
 

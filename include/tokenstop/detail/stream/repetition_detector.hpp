@@ -20,10 +20,14 @@ class RepetitionDetector {
     runs_.clear();
   }
 
-  /// Whether the rule is met once `id` is added.
-  TOKENSTOP_DETAIL_NOINLINE bool push(Token id, const Repetition& rule) {
+  void reserve() {
+    recent_.reserve(1);
+    runs_.resize(recent_.size() + 1);
+  }
+
+  /// Whether the rule is met once `id` is added. Call `reserve` first.
+  bool push(Token id, const Repetition& rule) noexcept {
     const Span<Token> recent = recent_.held();
-    runs_.resize(recent.size() + 1);
     // No row is this long, and the product below cannot overflow.
     const auto repeats = (std::min<std::uint64_t>)(rule.count - 1, std::uint64_t{1} << 48U);
     bool met = false;
@@ -32,7 +36,7 @@ class RepetitionDetector {
       met |= runs_[period] >= period * repeats;
     }
     if (recent.size() == rule.max_period) recent_.release(1);
-    recent_.push(id);
+    recent_.push_reserved(id);
     return met;
   }
 

@@ -9,6 +9,7 @@
 
 #include "../../span.hpp"
 #include "compiler.hpp"
+#include "scope_exit.hpp"
 
 namespace tokenstop::detail {
 
@@ -23,8 +24,9 @@ template <class T>
 class EmitBuffer {
  public:
   EmitBuffer() = default;
-  EmitBuffer(const EmitBuffer& other) : EmitBuffer() {
-    for (const T& element : other.held()) push(element);
+  /// A copy has as much room, so what was reserved holds for it too.
+  EmitBuffer(const EmitBuffer& other) : EmitBuffer(other.capacity()) {
+    append(other.head_, other.size());
   }
   EmitBuffer(EmitBuffer&& other) noexcept { swap(other); }
   EmitBuffer& operator=(EmitBuffer other) noexcept {
@@ -40,21 +42,30 @@ class EmitBuffer {
   bool empty() const noexcept { return head_ == tail_; }
   Span<T> held() const noexcept { return {head_, size()}; }
 
-  /// Space for `count` more elements, which `commit` then holds.
-  TOKENSTOP_DETAIL_INLINE T* room(std::size_t count) {
-    if (TOKENSTOP_DETAIL_RARELY(static_cast<std::size_t>(end_ - tail_) < count)) make_room(count);
+  /// Makes room for `count` more elements, and returns where they go. If memory fails, nothing
+  /// changes. If moving an element throws, the buffer is left empty.
+  T* reserve(std::size_t count) {
+    if (static_cast<std::size_t>(end_ - tail_) < count) make_room(count);
     return tail_;
   }
+  /// Holds `count` elements that the caller has written in the room.
   void commit(std::size_t count) noexcept { tail_ += count; }
 
-  TOKENSTOP_DETAIL_INLINE void push(T element) {
+  template <class Element = T>
+  void push_reserved(Element&& element) {
     destroy_released();
-    ::new (static_cast<void*>(room(1))) T(std::move(element));
+    ::new (static_cast<void*>(tail_)) T(std::forward<Element>(element));
     commit(1);
   }
 
+  template <class Element = T>
+  void push(Element&& element) {
+    reserve(1);
+    push_reserved(std::forward<Element>(element));
+  }
+
   void append(const T* elements, std::size_t count) {
-    std::uninitialized_copy_n(elements, count, room(count));
+    std::uninitialized_copy_n(elements, count, reserve(count));
     commit(count);
   }
 
@@ -78,6 +89,11 @@ class EmitBuffer {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
   static constexpr std::size_t min_capacity = std::clamp<std::size_t>(1024 / sizeof(T), 8, 256);
 
+  explicit EmitBuffer(std::size_t capacity) {
+    if (capacity != 0) alive_ = head_ = tail_ = begin_ = std::allocator<T>().allocate(capacity);
+    end_ = begin_ + capacity;
+  }
+
   std::size_t capacity() const noexcept { return static_cast<std::size_t>(end_ - begin_); }
 
   void destroy_released() noexcept {
@@ -88,23 +104,15 @@ class EmitBuffer {
 
   TOKENSTOP_DETAIL_NOINLINE void make_room(std::size_t count) {
     destroy_released();
-    const std::size_t kept = size();
+    const Span<T> kept = held();
     // With at most half the space needed, the front lies clear of the held elements, and at least
     // as many additions as moves come before the next time.
-    if (2 * kept + count <= capacity()) {
-      std::uninitialized_move(head_, tail_, begin_);
-      std::destroy(head_, tail_);
-      alive_ = head_ = begin_;
-      tail_ = begin_ + kept;
-      return;
-    }
-    const std::size_t wanted = (std::max)({min_capacity, 2 * kept + count, 2 * capacity()});
-    EmitBuffer larger;
-    larger.alive_ = larger.head_ = larger.tail_ = larger.begin_ =
-        std::allocator<T>().allocate(wanted);
-    larger.end_ = larger.begin_ + wanted;
-    larger.tail_ = std::uninitialized_move(head_, tail_, larger.begin_);
-    swap(larger);
+    const std::size_t needed = 2 * kept.size() + count;
+    EmitBuffer other(needed <= capacity() ? 0 : (std::max)({min_capacity, needed, 2 * capacity()}));
+    alive_ = head_ = tail_ = begin_;
+    if (other.capacity() != 0) swap(other);
+    const ScopeExit destroy_originals([&] { std::destroy(kept.begin(), kept.end()); });
+    tail_ = std::uninitialized_move(kept.begin(), kept.end(), begin_);
   }
 
   void swap(EmitBuffer& other) noexcept {

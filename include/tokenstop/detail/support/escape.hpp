@@ -43,7 +43,7 @@ inline std::string escape(std::string_view text, std::string_view also = {}) {
 /// At most `length` bytes, ending between characters, and a mark if there were more.
 inline std::string cut_short(std::string_view text, std::size_t length) {
   if (text.size() <= length) return std::string(text);
-  while (length != 0 && static_cast<unsigned char>(text[length]) / 64 == 2) --length;
+  while (length != 0 && is_continuation(text[length])) --length;
   return std::string(text.substr(0, length)) + "...";
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
+
+#include "emit_buffer.hpp"
 
 namespace tokenstop::detail {
 
@@ -31,13 +32,25 @@ inline Utf8Sequence first_sequence(std::string_view bytes) noexcept {
   return {length, length == needed};
 }
 
-struct Utf8Text {
-  std::string_view text;
-  std::size_t bytes_used;  // all but an unfinished character at the end
-};
+inline bool is_continuation(char byte) noexcept {
+  return static_cast<unsigned char>(byte) / 64 == 2;
+}
 
-/// The text that `bytes` spell: a view of `bytes` where they are valid, else of `scratch`.
-inline Utf8Text decode_utf8(std::string_view bytes, std::string& scratch) {
+inline bool is_utf8(std::string_view bytes) noexcept {
+  while (!bytes.empty()) {
+    const auto [length, complete] = first_sequence(bytes);
+    if (!complete) return false;
+    bytes.remove_prefix(length);
+  }
+  return true;
+}
+
+/// The most bytes that `decode_utf8` makes of one.
+inline constexpr std::size_t utf8_growth = replacement_character.size();
+
+/// Appends to `out` the text that `bytes` spell, with U+FFFD for what cannot be a character, and
+/// returns how many bytes it used. An unfinished character at the end is left, unless `is_final`.
+inline std::size_t decode_utf8(std::string_view bytes, bool is_final, EmitBuffer<char>& out) {
   std::size_t copied = 0;
   std::size_t used = 0;
   while (used < bytes.size()) {
@@ -46,13 +59,24 @@ inline Utf8Text decode_utf8(std::string_view bytes, std::string& scratch) {
       used += length;
       continue;
     }
-    if (used + length == bytes.size()) break;
-    if (copied == 0) scratch.clear();
-    scratch.append(bytes.data() + copied, used - copied).append(replacement_character);
+    if (used + length == bytes.size() && !is_final) break;
+    out.append(bytes.data() + copied, used - copied);
+    out.append(replacement_character.data(), replacement_character.size());
     copied = used += length == 0 ? 1 : length;
   }
-  if (copied == 0) return {{bytes.data(), used}, used};
-  return {scratch.append(bytes.data() + copied, used - copied), used};
+  out.append(bytes.data() + copied, used - copied);
+  return used;
+}
+
+/// How many of `bytes` gave the first `decoded` bytes of their text, which are whole characters.
+inline std::size_t undecoded_length(std::string_view bytes, std::size_t decoded) noexcept {
+  std::size_t used = 0;
+  while (decoded != 0) {
+    const auto [length, complete] = first_sequence({bytes.data() + used, bytes.size() - used});
+    used += length == 0 ? 1 : length;
+    decoded -= complete ? length : replacement_character.size();
+  }
+  return used;
 }
 
 }  // namespace tokenstop::detail

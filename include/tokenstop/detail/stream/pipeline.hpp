@@ -1,0 +1,246 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../../delta.hpp"
+#include "../../reason.hpp"
+#include "../../rules.hpp"
+#include "../match/cursor.hpp"
+#include "../support/scope_exit.hpp"
+#include "held_output.hpp"
+#include "repetition_detector.hpp"
+#include "text_stages.hpp"
+#include "thinking_budget.hpp"
+
+namespace tokenstop::detail {
+
+/// All that a Stream does:
+///
+///     token -> id rules -> markers -> stop strings -> finders -> held output -> Delta
+///
+/// `offer` first gets all the memory that a token can need, and only then changes anything.
+/// So a failed allocation leaves the row as it was, and releasing and ending cannot fail.
+template <class Token, class Payload>
+class Pipeline {
+ public:
+  /// `rules` have been checked. If this throws, the row is left ended and with no rules.
+  void assign(const Rules<Token>& rules) {
+    held_.reset(false, nullptr);
+    has_rules_ = false;
+    reason_ = Reason::Error;
+    rules_ = rules;
+    text_.assign(rules_);
+    list_masked();
+    has_rules_ = true;
+    restart();
+  }
+
+  void restart() noexcept {
+    if (!has_rules_) return;
+    text_.restart(rules_);
+    held_.reset(rules_.raw_bytes, text_.markers().section());
+    sequences_ = cursor_on(rules_.stop_tokens);
+    repetition_.reset();
+    budget_ = {};
+    sampled_ = sampled_at_release_ = reasoning_tokens_ = 0;
+    reason_.reset();
+    is_ending_released_ = false;
+    if (rules_.max_tokens == std::size_t{0}) end(Reason::Length);
+  }
+
+  void offer(Token id, std::string_view piece, Payload&& payload) {
+    if (reason_) return;
+    const Sample sample = classify(id, piece);
+    const Scan scan = text_.scan(sample.text, held_.room(sample.text.size()));
+    if (!scan.is_plain || sample.marker) text_.reserve(held_, scan, sample.text.size());
+    if (rules_.repetition) repetition_.reserve();
+    add(sample, scan, std::move(payload));
+    apply_rules(sample, scan);
+  }
+
+  /// Ends the row, unless a stop that was waiting in undecided bytes does so first.
+  void end(Reason reason) noexcept {
+    if (!text_.reason()) text_.flush(held_);
+    reason_ = text_.reason().value_or(reason);
+  }
+
+  Delta<Token, Payload> release() noexcept {
+    Delta<Token, Payload> delta;
+    const Offset cut = reason_ ? held_.text().end() : text_.passed();
+    held_.release(cut, reason_ || rules_.include_stop ? 0 : sequences_.hold(), delta);
+    delta.consumed = sampled_ - std::exchange(sampled_at_release_, sampled_);
+    delta.sampled = sampled_;
+    delta.reasoning_tokens = reasoning_tokens_;
+    if (reason_ && !std::exchange(is_ending_released_, true)) {
+      delta.reason = reason_;
+      delta.stop_string = stop_string();
+      delta.stop_tokens = stop_tokens();
+    }
+    return delta;
+  }
+
+  /// For a row that has ended, and of which only the counts and the rules are still read.
+  void free_buffers() noexcept { held_.free_buffers(); }
+
+  const Rules<Token>& rules() const noexcept { return rules_; }
+  std::optional<Reason> reason() const noexcept { return reason_; }
+  std::size_t sampled() const noexcept { return sampled_; }
+  std::size_t emitted() const noexcept { return held_.emitted(); }
+  std::size_t reasoning_tokens() const noexcept { return reasoning_tokens_; }
+  Channel channel() const noexcept { return text_.markers().channel(); }
+  Span<const Token> masked() const noexcept { return masked_; }
+  Span<const Token> to_force() const noexcept { return budget_.to_force(rules_.closing_tokens); }
+
+  std::string_view stop_string() const noexcept {
+    if (reason_ != Reason::StopString) return {};
+    return text_.reason() ? text_.stop_string() : hidden_stop_;
+  }
+
+  Span<const Token> stop_tokens() const noexcept {
+    if (reason_ == Reason::Eos) return {&eos_id_, 1};
+    return reason_ == Reason::StopTokens ? sequences_.match() : Span<const Token>();
+  }
+
+  std::string_view message() const noexcept {
+    if (!has_rules_) return "the stream has no rules: it was moved from, or its reset failed";
+    return reason_ == Reason::Error ? text_.message() : std::string_view();
+  }
+
+ private:
+  using Scan = typename TextStages<Token, Payload>::Scan;
+
+  /// A token, and what its id makes of its piece.
+  struct Sample {
+    Token id;
+    bool is_armed;
+    bool is_eos;
+    bool is_hidden;
+    std::string_view piece;        // as a hidden token is compared
+    std::string_view text;         // what it adds to the row's text
+    Channel channel;               // unless it turns out to be a marker or dropped blanks
+    const CompiledMarker* marker;  // the one that a hidden token is
+  };
+
+  Sample classify(Token id, std::string_view piece) const noexcept {
+    const bool is_armed = sampled_ >= rules_.min_tokens;
+    bool is_eos = false;
+    for (const Token eos : rules_.eos) is_eos |= eos == id;
+    if (is_eos && !rules_.include_eos) piece = {};
+    if (!rules_.hidden.contains(id)) {
+      return {id, is_armed, is_eos, false, piece, piece, channel(), nullptr};
+    }
+    const CompiledMarker* const marker =
+        is_eos && !is_armed ? nullptr : text_.markers().find(piece);
+    // Call formats use special tokens as punctuation.
+    if (channel() == Channel::ToolCall && !marker && !is_eos) {
+      return {id, is_armed, is_eos, true, piece, piece, channel(), nullptr};
+    }
+    return {id, is_armed, is_eos, true, piece, {}, Channel::Hidden, marker};
+  }
+
+  /// The last step that can fail.
+  void add(const Sample& sample, const Scan& scan, Payload&& payload) {
+    // A payload that throws while the held ones are moved takes them with it.
+    const ScopeExit end_if_damaged([this] {
+      if (std::is_nothrow_move_constructible_v<Payload> || !held_.lost_payloads()) return;
+      held_.drop_tokens(held_.tokens());
+      reason_ = Reason::Error;
+    });
+    held_.add(sample.id, std::move(payload), sample.channel, sample.text.size(), scan.is_ascii);
+  }
+
+  /// The order of the rules.
+  void apply_rules(const Sample& sample, const Scan& scan) noexcept {
+    count(sample);
+    sequences_.step(sample.id);
+    std::optional<Reason> reason = sample.is_armed ? apply_id_rules(sample) : std::nullopt;
+
+    if (sample.marker && (reason != Reason::StopTokens || rules_.include_stop)) {
+      text_.read_hidden(held_, rules_, *sample.marker);
+    } else if (scan.is_plain && !reason) {
+      text_.skip(held_, scan);
+    } else {
+      text_.read(held_, rules_);
+    }
+    if (text_.reason()) reason = text_.reason();
+
+    if (!reason && repeats(sample)) reason = Reason::Repetition;
+    if (!reason && rules_.max_tokens == sampled_) reason = Reason::Length;
+    if (reason) end(*reason);
+  }
+
+  void count(const Sample& sample) noexcept {
+    ++sampled_;
+    reasoning_tokens_ += channel() == Channel::Reasoning ? 1U : 0U;
+    if (!sample.is_armed) text_.disarm_before(held_.text().end());
+    if (rules_.max_reasoning_tokens) {
+      budget_.push(sample.id, sample.marker ? sample.piece : sample.text, rules_.closing_tokens);
+    }
+  }
+
+  /// If the token itself ends the row, drops what the result does not keep, and gives the reason.
+  std::optional<Reason> apply_id_rules(const Sample& sample) noexcept {
+    if (sample.is_eos) {
+      eos_id_ = sample.id;
+      withhold(sample, rules_.include_eos ? 0 : 1);
+      return Reason::Eos;
+    }
+    if (sequences_.matched()) {
+      withhold(sample, rules_.include_stop ? 0 : sequences_.match().size());
+      return Reason::StopTokens;
+    }
+    if (!sample.is_hidden) return std::nullopt;
+    hidden_stop_ = stop_equal_to(rules_.stop_strings, sample.piece);
+    if (hidden_stop_.empty()) return std::nullopt;
+    withhold(sample, rules_.include_stop ? 0 : 1);
+    return Reason::StopString;
+  }
+
+  void withhold(const Sample& last, std::size_t tokens) noexcept {
+    const Offset last_begin = held_.text().end() - last.text.size();
+    held_.drop_tokens(tokens);
+    text_.end_stops_at((std::min)(last_begin, held_.text().end()));
+  }
+
+  bool repeats(const Sample& sample) noexcept {
+    return rules_.repetition && repetition_.push(sample.id, *rules_.repetition) && sample.is_armed;
+  }
+
+  void list_masked() {
+    masked_.clear();
+    if (rules_.min_tokens == 0) return;
+    masked_ = rules_.eos;
+    for (const Span<const Token> stop : rules_.stop_tokens) {
+      if (stop.size() == 1) masked_.push_back(stop[0]);
+    }
+    std::sort(masked_.begin(), masked_.end());
+    masked_.erase(std::unique(masked_.begin(), masked_.end()), masked_.end());
+  }
+
+  Rules<Token> rules_;  // it keeps alive the tables that the cursors and the views point into
+  bool has_rules_ = false;
+  std::vector<Token> masked_;
+
+  std::size_t sampled_ = 0;
+  std::size_t sampled_at_release_ = 0;
+  std::size_t reasoning_tokens_ = 0;
+  Cursor<Token> sequences_;
+  TextStages<Token, Payload> text_;
+  RepetitionDetector<Token> repetition_;
+  ThinkingBudget<Token> budget_;
+  HeldOutput<Token, Payload> held_;
+
+  std::optional<Reason> reason_ = Reason::Error;
+  bool is_ending_released_ = false;
+  Token eos_id_{};
+  std::string_view hidden_stop_;
+};
+
+}  // namespace tokenstop::detail

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "../../rules.hpp"
+#include "finder_stage.hpp"
+#include "held_output.hpp"
+#include "marker_stage.hpp"
+#include "reasoning_gate.hpp"
+#include "run.hpp"
+#include "stop_stage.hpp"
+
+namespace tokenstop::detail {
+
+/// The middle of a row's pipeline. Each stage reads what the one before has let through:
+///
+///     markers -> stop strings -> finders
+///
+/// The text itself stays in the HeldOutput, where the stages mark the parts and make the cut.
+template <class Token, class Payload>
+class TextStages {
+ public:
+  using Held = HeldOutput<Token, Payload>;
+
+  /// What one pass over a piece shows, before anything is changed.
+  struct Scan {
+    bool is_ascii;
+    bool is_plain;              // no stage has more to say than where the stops' cursor now is
+    std::size_t marker_starts;  // bytes that may begin a marker
+    Cursor<char> stops;
+  };
+
+  void assign(const Rules<Token>& rules) {
+    gate_ = rules.reasoning ? ReasoningGate(*rules.reasoning) : ReasoningGate();
+    finders_.clear();
+    for (const Finder& finder : rules.finders) finders_.emplace_back(finder);
+  }
+
+  /// `rules` are those that were assigned.
+  void restart(const Rules<Token>& rules) noexcept {
+    markers_ = rules.markup ? MarkerStage(*rules.markup) : MarkerStage();
+    if (rules.reasoning) gate_.restart(*rules.reasoning);
+    for (FinderStage& finder : finders_) finder.restart();
+    restart_stops(rules);
+    policy_ = {0, rules.include_stop};
+    can_skip_ = !rules.reasoning && finders_.empty();
+    passed_ = 0;
+    stops_end_ = ~Offset{0};
+    reason_.reset();
+    message_.clear();
+  }
+
+  const MarkerStage& markers() const noexcept { return markers_; }
+  /// The first byte that some stage holds.
+  Offset passed() const noexcept { return passed_; }
+  /// StopString or Error, once a stage has ended the row.
+  std::optional<Reason> reason() const noexcept { return reason_; }
+  std::string_view message() const noexcept { return message_; }
+
+  std::string_view stop_string() const noexcept {
+    // Each finder saw only the text before an earlier match, so the last match is the first cut.
+    for (auto finder = finders_.rbegin(); finder != finders_.rend(); ++finder) {
+      if (!finder->match().empty()) return finder->match();
+    }
+    return stop_string_;
+  }
+
+  /// Copies `piece` to `out`. The end of a loop over a piece is mispredicted, at more cost than
+  /// its body, so all that most tokens need is done in this one.
+  Scan scan(std::string_view piece, char* out) const noexcept {
+    const bool* const begins_marker = markers_.begins_marker();
+    Cursor<char> stops = stops_.cursor();
+    unsigned bits = 0;
+    std::size_t marker_starts = 0;
+    const bool has_no_stop = stops.try_skip(piece, [&](char byte) {
+      *out++ = byte;
+      bits |= static_cast<unsigned char>(byte);
+      marker_starts += begins_marker[static_cast<unsigned char>(byte)];
+    });
+    const bool is_plain = has_no_stop && marker_starts == 0 && can_skip_ && markers_.is_idle();
+    return {bits < 0x80, is_plain, marker_starts, stops};
+  }
+
+  /// All that reading the scanned piece can need, so that the reading cannot fail half-way.
+  void reserve(Held& held, const Scan& scan, std::size_t length) {
+    if (markers_.section()) held.reserve_markers(scan.marker_starts + 1);  // one may have begun
+    for (FinderStage& finder : finders_) finder.reserve(held.text().size() + length);
+  }
+
+  /// No match may end in the text so far.
+  void disarm_before(Offset end) noexcept { policy_.armed_from = end; }
+  /// The text from here on is that of a token that ends the row, which only the markers read.
+  void end_stops_at(Offset end) noexcept { stops_end_ = end; }
+
+  /// The fast path, for a piece whose scan `is_plain`.
+  void skip(const Held& held, const Scan& scan) noexcept {
+    markers_.skip_to(held.text().end());
+    stops_.skip_to(scan.stops);
+    passed_ = held.text().end() - stops_.hold(policy_);
+  }
+
+  /// Reads the newest token's text.
+  void read(Held& held, const Rules<Token>& rules) noexcept {
+    if (rules.reasoning) return read_through_gate(held);
+    while (!reason_ && pass_on(held, rules, markers_.read(held.text()))) {
+    }
+  }
+
+  /// Reads a hidden token that is a marker.
+  void read_hidden(Held& held, const Rules<Token>& rules, const CompiledMarker& marker) noexcept {
+    pass_on(held, rules, markers_.read_hidden(marker));
+  }
+
+  /// The row is ending: what was undecided is text, in which a stop may yet be found.
+  void flush(Held& held) noexcept { find_stops(held, markers_.flush()); }
+
+ private:
+  void read_through_gate(Held& held) noexcept {
+    while (!reason_ && markers_.position() < held.text().end()) {
+      const Run run = gate_.read(held.text(), markers_.position());
+      markers_.skip_to(run.end);
+      find_stops(held, run);
+    }
+  }
+
+  /// Hands on what the markers have decided. Returns whether that ended in a marker.
+  bool pass_on(Held& held, const Rules<Token>& rules,
+               const MarkerStage::Decided& decided) noexcept {
+    held.drop_blanks(decided.dropped_begin, decided.text.begin);
+    find_stops(held, decided.text);
+    if (reason_ || !decided.marker) return false;
+
+    const Offset begin = decided.text.end;
+    const Offset end = markers_.position();
+    // A hidden token that equals a stop has no bytes here, and is for the id rules.
+    if (begin != end && policy_.is_armed(end) && end <= stops_end_) {
+      stop_string_ = stop_equal_to(rules.stop_strings, decided.marker->text);
+      if (!stop_string_.empty()) stop(held, policy_.cut(begin, end), Reason::StopString);
+    }
+    held.close_part(begin, end, decided.marker->to);
+    markers_.enter(*decided.marker->to);
+    restart_stops(rules);
+    passed_ = end;
+    return true;
+  }
+
+  void find_stops(Held& held, Run run) noexcept {
+    if (run.end > stops_end_) run = {run.begin, stops_end_, Border::End};
+    if (markers_.channel() == Channel::Answer) {
+      run = stops_.read(held.text(), run, policy_);
+      if (run.reason) stop_string_ = stops_.match();
+      for (FinderStage& finder : finders_) run = finder.read(held.text(), run, policy_, message_);
+    }
+    passed_ = run.end;
+    if (run.reason) stop(held, (std::min)(run.end, held.text().end()), *run.reason);
+  }
+
+  void stop(Held& held, Offset cut, Reason reason) noexcept {
+    held.drop_text(cut);
+    reason_ = reason;
+  }
+
+  void restart_stops(const Rules<Token>& rules) noexcept {
+    stops_ = markers_.channel() == Channel::Answer ? StopStage(rules.stop_strings) : StopStage();
+  }
+
+  MarkerStage markers_;
+  StopStage stops_;
+  MatchPolicy policy_;
+  bool can_skip_ = false;  // the gate and the finders must see every byte
+  std::optional<Reason> reason_;
+  Offset passed_ = 0;
+  Offset stops_end_ = 0;
+  std::string_view stop_string_;  // into the shared tables, so it stays good in a copy
+  ReasoningGate gate_;
+  std::vector<FinderStage> finders_;
+  std::string message_;
+};
+
+}  // namespace tokenstop::detail
