@@ -1,0 +1,1 @@
+tokenstop_suite(presets quick presets_test.cpp)
