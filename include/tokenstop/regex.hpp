@@ -1,0 +1,66 @@
+#pragma once
+
+// Regular expressions as stops. Needs PCRE2: link tokenstop::regex, or -lpcre2-8.
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "detail/regex/regex_finder.hpp"
+#include "detail/support/escape.hpp"
+#include "error.hpp"
+#include "finder.hpp"
+#include "limits.hpp"
+
+namespace tokenstop {
+
+/// A finder for the match that Perl or Python would find in the whole answer: the leftmost of all
+/// the patterns, then the longest. Its copies share the compiled patterns, on any thread.
+///
+///     rules.finders.push_back(compile_regex({R"(\d{3}-\d{4})"}).value());
+///
+/// Patterns may come from a client. docs/regex.md lists what is refused, and the bound on work.
+inline Expected<Finder> compile_regex(const std::vector<std::string>& patterns,
+                                      const Limits& limits = {}) {
+  namespace regex = detail::regex;
+  using std::to_string;
+  const Limits most = detail::in_force(limits);
+  if (patterns.size() > most.max_patterns) {
+    return Error("compile_regex: stop_regex has " + to_string(patterns.size()) +
+                 " patterns; the limit is " + to_string(most.max_patterns));
+  }
+
+  auto shared = std::make_shared<regex::Patterns>();
+  std::size_t caseless_ranges = 0;
+  for (const std::string& source : patterns) {
+    const auto refuse = [&](const std::string& why) {
+      return Error("compile_regex: stop_regex[" + to_string(shared->list.size()) + "], " +
+                   detail::quote(detail::cut_short(source, 40)) + ", " + why);
+    };
+    if (source.size() > most.max_pattern_bytes) {
+      return refuse("has " + to_string(source.size()) + " bytes; the limit is " +
+                    to_string(most.max_pattern_bytes));
+    }
+    caseless_ranges += regex::caseless_ranges(source);
+    if (caseless_ranges > regex::max_caseless_ranges) {
+      return refuse("passes the limit of " + to_string(regex::max_caseless_ranges) +
+                    " case-insensitive ranges beyond U+07FF");
+    }
+    auto [code, error, error_offset] = regex::compile(source);
+    if (!code) {
+      return refuse("is invalid at byte " + to_string(error_offset) + ": " +
+                    regex::error_message(error));
+    }
+    const std::vector<regex::Item> items = regex::items_of(source, code.get());
+    if (const auto why = regex::refusal(source, code.get(), items)) return refuse(*why);
+
+    shared->look_behind = (std::max)(shared->look_behind, regex::look_behind(code.get()));
+    shared->list.emplace_back(source, std::move(code), items);
+  }
+  return Finder(regex::RegexFinder(std::move(shared)));
+}
+
+}  // namespace tokenstop
