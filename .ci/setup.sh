@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installing and building, for examples/run and tests/run. All of it speaks on standard error.
+# Installing and building, for examples/run and tests/run. All of it prints to stderr.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # With HOME unset, ~ is the account's own folder.
@@ -15,18 +15,32 @@ die() {
   exit 1
 }
 
+# Retries for ten minutes while another apt runs. Its own DPkg::Lock::Timeout does not cover the
+# locks on the package lists and the downloads.
+when_unlocked() {
+  local log tries
+  for ((tries = 0; tries < 300; ++tries)); do
+    if log=$("$@" </dev/null 2>&1); then return; fi
+    [[ $log == *"Could not get lock"* ]] || break
+    ((tries > 0)) || say "Waiting for another apt to finish"
+    sleep 2
+  done
+  say "$log"
+  return 1
+}
+
 # Fails, and asks for no password, where Debian's packages cannot be installed.
 apt_install() {
-  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  local as_root=(env DEBIAN_FRONTEND=noninteractive LC_ALL=C)
   have apt-get || return 1
   if ((EUID != 0)); then
     sudo -n true 2>/dev/null || return 1
     as_root=(sudo -n "${as_root[@]}")
   fi
   say "Installing $*"
-  [[ -n ${apt_is_updated:-} ]] || "${as_root[@]}" apt-get update -qq </dev/null >&2 || true
+  [[ -n ${apt_is_updated:-} ]] || when_unlocked "${as_root[@]}" apt-get update -qq || true
   apt_is_updated=yes
-  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@" </dev/null >&2
+  when_unlocked "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
 }
 
 # need_program PROGRAM [PACKAGE...]

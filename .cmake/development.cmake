@@ -34,5 +34,9 @@ endif()
 option(TOKENSTOP_WERROR "Treat warnings as errors" OFF)
 add_library(tokenstop_development INTERFACE)
 target_link_libraries(tokenstop_development INTERFACE tokenstop::tokenstop fmt::fmt)
-target_compile_options(tokenstop_development INTERFACE -Wall -Wextra -Wpedantic -Wconversion
-                       -Wsign-conversion -Wshadow $<$<BOOL:${TOKENSTOP_WERROR}>:-Werror>)
+if(MSVC)
+  target_compile_options(tokenstop_development INTERFACE /W4 /utf-8 /bigobj /permissive-)
+else()
+  target_compile_options(tokenstop_development INTERFACE -Wall -Wextra -Wpedantic -Wconversion
+                         -Wsign-conversion -Wshadow $<$<BOOL:${TOKENSTOP_WERROR}>:-Werror>)
+endif()

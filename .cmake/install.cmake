@@ -13,6 +13,12 @@ write_basic_package_version_file(tokenstop-config-version.cmake COMPATIBILITY An
 install(FILES .cmake/tokenstop-config.cmake .cmake/tokenstop-parts.cmake
               ${PROJECT_BINARY_DIR}/tokenstop-config-version.cmake DESTINATION ${config_dir})
 
+# Generated while installing, so it needs no build step and is never stale.
+set(single_header ${PROJECT_BINARY_DIR}/single_header/tokenstop.hpp)
+install(CODE "execute_process(COMMAND [[${CMAKE_COMMAND}]] [[-DOUTPUT=${single_header}]] -P
+              [[${CMAKE_CURRENT_LIST_DIR}/single_header.cmake]] COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${single_header} DESTINATION ${CMAKE_INSTALL_DATADIR}/tokenstop)
+
 # Relative, so that an archive works wherever it is unpacked.
 file(RELATIVE_PATH includedir_from_pc ${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})

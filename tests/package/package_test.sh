@@ -21,6 +21,7 @@ consume() {
   cmake -S consumer -B "$1" "${@:2}"
   cmake --build "$1"
   "$1/core"
+  if grep PCRE2 "$1/CMakeCache.txt"; then false; fi
 }
 
 cmake -S "$source" -B packed -DBUILD_TESTING=OFF "${without_libraries[@]}"
@@ -55,8 +56,30 @@ cp -R "$source/include" bare
 "${CXX:-c++}" -std=c++17 -Ibare consumer/core.cpp -o from-copy
 ./from-copy
 
+# The programs of 1.0, from the single header alone. One of them asks for it by another name.
+mkdir -p single/tokenstop
+cp "tokenstop-$version/share/tokenstop/tokenstop.hpp" single/tokenstop
+echo '#include "tokenstop.hpp"' >single/tokenstop/stop_matcher.hpp
+for program in "$source"/tests/released/{programs/*,manual/readme.cpp,manual/start.cpp}; do
+  "${CXX:-c++}" -std=c++17 -Wall -Wextra -Wpedantic -Isingle "$program" -o from-single-header
+  ./from-single-header
+done
+
+# consume_part NAME PART [CMAKE OPTION...]
+consume_part() {
+  cmake -S consumer -B "$1" "-DPART=$2" "${@:3}"
+  cmake --build "$1" --target part
+  [[ $2 == catch2 ]] || "$1/parts/part"
+}
+
 if ((with_parts)); then
-  consume parts-from-archive "${archive[@]}" -DCOMPONENTS=json -DPARTS=ON
-  parts-from-archive/parts/parts
-  cmake -S consumer -B parts-from-subdirectory -DFROM=subdirectory "-DSOURCE=$source" -DPARTS=ON
+  consume_part from-archive json "${archive[@]}" -DCOMPONENTS=json -U'*_DIR'
+  consume_part from-archive catch2 -DCOMPONENTS=
+  consume_part from-archive checkpoint -DCOMPONENTS=checkpoint
+  if grep PCRE2 from-archive/CMakeCache.txt; then false; fi
+  consume_part from-archive regex -DCOMPONENTS=regex "${without_libraries[@]}"
+  for way in from-subdirectory from-git; do
+    consume_part "$way" regex
+    consume_part "$way" checkpoint -Unlohmann_json_DIR
+  done
 fi

@@ -12,13 +12,16 @@
 #define min(a, b) windows_min_macro
 #define max(a, b) windows_max_macro
 
+#include <tokenstop/checkpoint.hpp>
 #include <tokenstop/json.hpp>
+#include <tokenstop/regex.hpp>
 #include <tokenstop/testing/harness.hpp>
 
 #include "core.hpp"
 
 int main() {
-  const bool readers_work =
-      tokenstop::rules_from_request("{}") && tokenstop::eos_from_checkpoint(L".");
+  const bool readers_work = tokenstop::rules_from_request("{}") &&
+                            tokenstop::eos_from_checkpoint(L".") &&
+                            tokenstop::Checkpoint<>::load(L".") && tokenstop::compile_regex({"a"});
   return readers_work && core_works<long>() ? 0 : 1;
 }

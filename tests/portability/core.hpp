@@ -24,3 +24,21 @@ bool core_works() {
   matcher.push_unarmed(7);
   return loop.run()[0].text == "<ab>x" && matcher.push(8).matched();
 }
+
+template <class Token>
+bool chat_works() {
+  tokenstop::Rules<Token> rules;
+  rules.markup = tokenstop::Markup::preset("qwen3");
+  rules.hidden = {9};
+  rules.finders.push_back([](std::string_view text, bool /*ended*/) {
+    const std::size_t at = text.find('!');
+    return at == text.npos ? tokenstop::Finding::hold(0) : tokenstop::Finding::match(at, 1);
+  });
+
+  tokenstop::Stream<Token> stream(rules);
+  tokenstop::Result<Token> result;
+  result.append(stream.push(1, "<think>Hm!</th"));
+  result.append(stream.push(9, "<|pad|>"));
+  result.append(stream.push(1, "ink>\nYes! No"));
+  return result.parts.size() == 2 && result.parts[0].text == "Hm!" && result.parts[1].text == "Yes";
+}

@@ -1,6 +1,8 @@
 #include <cstdio>
+#include <tokenstop/checkpoint.hpp>
 #include <tokenstop/format.hpp>
 #include <tokenstop/json.hpp>
+#include <tokenstop/regex.hpp>
 #include <tokenstop/testing/harness.hpp>
 
 #include "../support/differential.hpp"
@@ -42,6 +44,8 @@ int main(int argc, char** /*argv*/) {
              !tokenstop::rules_from_request(R"({"stop": 1})"),
          "bad requests");
   expect(!tokenstop::eos_from_checkpoint("no such folder"), "a bad checkpoint");
+  expect(!tokenstop::Checkpoint<>::load("no such folder"), "a missing checkpoint");
+  expect(chat_works<std::int32_t>(), "markup, hidden tokens and a finder");
   const auto profile = differential::everything();
   const auto report = check(profile, differential::loop_adapter(profile), {1, 300});
   expect(report.passed(), fmt::format("{}", report));

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <string>
 #include <thread>
+#include <tokenstop/regex.hpp>
 #include <tokenstop/tokenstop.hpp>
 #include <vector>
 
@@ -20,6 +21,9 @@ int main() {
   tokenstop::Rules rules;
   rules.stop_strings = {"\nUser:", "END"};
   rules.stop_tokens = {{1, 1, 2}};
+  rules.markup = tokenstop::Markup::preset("qwen3");
+  rules.hidden = {9};
+  rules.finders.push_back(tokenstop::compile_regex({"\\w+!"}).value());
 
   std::atomic<int> right = 0;
   on_threads(4, [&](std::size_t /*index*/) {

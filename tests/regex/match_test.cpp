@@ -11,7 +11,7 @@ using tokenstop::Reason;
 
 struct Outcome {
   std::string text;
-  std::optional<std::string> stop;
+  std::string stop;  // empty if nothing matches
 };
 
 void check_however_cut(const Strings& patterns, const std::string& text, const Outcome& expected) {
@@ -19,7 +19,7 @@ void check_however_cut(const Strings& patterns, const std::string& text, const O
   for (const std::size_t bytes : {std::size_t(1), std::size_t(3), std::size_t(100), text.size()}) {
     CAPTURE(patterns, bytes);
     const auto result = run(rules, cut_every(bytes, text));
-    CHECK(result.reason == (expected.stop ? Reason::StopString : Reason::Length));
+    CHECK(result.reason == (expected.stop.empty() ? Reason::Length : Reason::StopString));
     CHECK(result.text == expected.text);
     CHECK(result.stop_string == expected.stop);
   }
@@ -40,15 +40,15 @@ TEST_CASE("of several patterns, the leftmost match wins, then the longest") {
   check_however_cut({"b", "abcd"}, "xabcx", {"xa", "b"});
   check_however_cut({"ab", "abc", "a"}, "xabcd", {"x", "abc"});
   check_however_cut({"a|ab"}, "xab", {"x", "a"});
-  check_however_cut({}, "xab", {"xab", std::nullopt});
+  check_however_cut({}, "xab", {"xab", ""});
 }
 
 TEST_CASE("anchors and look-behind see the whole answer") {
-  check_however_cut({"^a"}, "bbbbbbbba", {"bbbbbbbba", std::nullopt});
+  check_however_cut({"^a"}, "bbbbbbbba", {"bbbbbbbba", ""});
   check_however_cut({"(?m)\\n^a"}, "b\na", {"b", "\na"});
   check_however_cut({"(?<=\\bé{3})!"}, "aééé! ééé!", {"aééé! ééé", "!"});
   check_however_cut({"(?<=^a{255})b"}, repeat("a", 255) + "b", {repeat("a", 255), "b"});
-  check_however_cut({"(?<=^a{255})b"}, repeat("a", 900) + "b", {repeat("a", 900) + "b", {}});
+  check_however_cut({"(?<=^a{255})b"}, repeat("a", 900) + "b", {repeat("a", 900) + "b", ""});
 }
 
 TEST_CASE("a match that PCRE2's shortcuts would miss is found") {
@@ -70,7 +70,7 @@ TEST_CASE("a match spans at most 1,024 bytes") {
   }
   SECTION("look-ahead keeps a candidate open") {
     const std::string text = "<" + repeat("a", 1100) + ">";
-    check_however_cut({"<(?=a*>)"}, text, {text, std::nullopt});
+    check_however_cut({"<(?=a*>)"}, text, {text, ""});
     check_however_cut({"<a*>", "a"}, text, {"<", "a"});
   }
 }

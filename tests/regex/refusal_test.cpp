@@ -24,7 +24,7 @@ TEST_CASE("a pattern that cannot be a stop is refused, with its place and the ca
   check_refused("uses \\G", {"\\Ga"});
   check_refused("uses \\X", {"a\\X"});
   check_refused("uses (*", {"(*UTF)a", "(*LIMIT_MATCH=1)a", "a(*SKIP)b", "(*plb:a)b"});
-  check_refused("write {0,n}", {"ab{,3}"});
+  if (PCRE2_MINOR < 43) check_refused("write {0,n}", {"ab{,3}"});
   check_refused("inside a look-behind", {"(?<=(?<=a)b)c", "(?<!(?:x(?<!a)))c", "((?<=a)b)(?<=(?1))",
                                          "(?<=\\Q)\\E(?<=a))b"});
   check_refused("more than 255 characters", {"(?<=a{256})b"});

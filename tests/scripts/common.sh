@@ -6,6 +6,7 @@ set_up_tests() {
   set_up_examples
   want_library catch2 catch2/catch.hpp catch2/catch_all.hpp
   need_program git
+  need_program python3
   need_program pkg-config
 }
 
@@ -16,12 +17,38 @@ set_up_bench() {
 
 configure_suite() {
   set_up_tests
-  configure tests -DCMAKE_CXX_FLAGS=-O2
+  configure tests "-DTOKENSTOP_WERROR=${TOKENSTOP_WERROR:-OFF}"
 }
 
 # run_ctest NAME [CTEST OPTION...]
 run_ctest() {
   ctest --test-dir "$root/.build/$1" --parallel "$cores" --output-on-failure --no-tests=error "${@:2}"
+}
+
+# run_quick_tests NAME [CMAKE OPTION...]: in a build of their own.
+run_quick_tests() {
+  configure "$@" -DTOKENSTOP_WERROR=ON -DTOKENSTOP_OPTIMISE=OFF -DTOKENSTOP_SCENARIOS=300
+  build "$1" quick
+  run_ctest "$1" -L quick
+}
+
+# run_kinds KIND...: runs each, even after a failure, and then sums up.
+run_kinds() {
+  local kind start status outcome summary=() failures=0
+  for kind in "$@"; do
+    echo "==== $kind"
+    start=$SECONDS status=0
+    "$root/tests/run" "$kind" || status=$?
+    case $status in
+      0) outcome=passed ;;
+      77) outcome=skipped ;;
+      *) outcome=FAILED failures=$((failures + 1)) ;;
+    esac
+    summary+=("$kind" "$outcome" $((SECONDS - start)))
+  done
+  echo "==== summary"
+  printf '%-12s%-8s%5d s\n' "${summary[@]}"
+  ((failures == 0))
 }
 
 # need_to_link PACKAGES COMPILER [FLAG...]: for libraries that come apart from their compiler.
@@ -50,6 +77,6 @@ python_with() {
     printf '%s\n' "$*" >"$venv/complete"
 }
 
-# The converter's needs, which mypy has too.
+# What tests/llama/convert.py needs.
 gguf_requirements=(gguf==0.19.0 'numpy>=2,<3')
 export gguf_requirements

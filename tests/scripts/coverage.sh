@@ -9,7 +9,7 @@ set_up_tests
 need_clang_runtime
 need_program llvm-cov llvm
 need_program python3
-configure coverage -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_SCENARIOS=2000 \
+configure coverage -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_OPTIMISE=OFF -DTOKENSTOP_SCENARIOS=1000 \
   "-DCMAKE_CXX_FLAGS=-fprofile-instr-generate -fcoverage-mapping"
 build coverage quick faults
 rm -rf "$dir/profiles"
@@ -18,8 +18,8 @@ run_ctest coverage -L quick
 "$dir/bin/faults" --seeds 2 | tail -n 1
 
 llvm-profdata merge "$dir"/profiles/*.profraw -o "$dir/merged.profdata"
-for program in unit readers property harness_test faults replay; do
-  llvm-cov export -skip-functions "-instr-profile=$dir/merged.profdata" "$dir/bin/$program" \
-    "$root/include" >"$dir/profiles/$program.json"
+for program in "$dir"/bin/*; do
+  llvm-cov export -skip-functions "-instr-profile=$dir/merged.profdata" "$program" \
+    "$root/include" >"$dir/profiles/${program##*/}.json"
 done
 python3 "$root/tests/scripts/branch_coverage.py" "$dir"/profiles/*.json

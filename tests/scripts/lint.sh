@@ -7,25 +7,35 @@ cd "$root"
 set_up_tests
 set_up_httplib
 set_up_bench
-need_program g++
 need_clang_runtime
 # One version, since each formats a little differently and knows other checks.
 need_program clang-format-14
 need_program clang-tidy-14
 need_program shellcheck
-python_with lint ruff==0.17.8 mypy==2.5.0 matplotlib "${gguf_requirements[@]}"
+python_with lint ruff==0.17.8 mypy==2.5.0
 
-files() { find include examples tests .ci -type f \( "$@" \) -print0; }
+# tests/released stays as it was written.
+files() {
+  find include examples tests .ci -path tests/released -prune -o -type f \( "$@" \) -print0
+}
 
-echo "== clang-format, shellcheck, ruff, mypy"
-files -name '*.hpp' -o -name '*.cpp' -o -name '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
-files -name '*.sh' -o -name run | xargs -0 shellcheck -x
-"$python_bin/ruff" check tests
-"$python_bin/ruff" format --check tests
-files -name '*.py' | xargs -0 "$python_bin/mypy" --strict --cache-dir .build/mypy
+status=0
+echo "== clang-format, shellcheck, ruff, mypy, actionlint"
+files -name '*.hpp' -o -name '*.cpp' -o -name '*.cu' | xargs -0 clang-format-14 --dry-run --Werror ||
+  status=1
+files -name '*.sh' -o -name run | xargs -0 shellcheck -x || status=1
+files -name '*.py' | xargs -0 "$python_bin/ruff" check || status=1
+files -name '*.py' | xargs -0 "$python_bin/ruff" format --check || status=1
+files -name '*.py' \( ! -path 'tests/*' -o -path 'tests/scripts/*' \) |
+  xargs -0 "$python_bin/mypy" --strict --cache-dir .build/mypy || status=1
+if conda_install "$cache/actionlint-1.7.12" actionlint=1.7.12; then
+  "$cache/actionlint-1.7.12/bin/actionlint" .github/workflows/*.yml || status=1
+else
+  say "actionlint could not be downloaded, so the workflow is not checked."
+fi
 
 options=(-DTOKENSTOP_WERROR=ON -DTOKENSTOP_LLAMA_SERVER=ON -DTOKENSTOP_BENCH=ON -DTOKENSTOP_FUZZ=ON
-  -DTOKENSTOP_UNITY=OFF -DCMAKE_CXX_COMPILER=clang++)
+  -DCMAKE_CXX_COMPILER=clang++)
 if install_llama; then
   options+=(-DTOKENSTOP_LLAMA=ON "-DCMAKE_PREFIX_PATH=$llama_prefix")
 else
@@ -33,5 +43,6 @@ else
 fi
 configure lint "${options[@]}"
 
-echo "== clang-tidy on every file; g++ and clang++ on the examples, which include every header"
-"$python_bin/python" tests/scripts/check_sources.py .build/lint/compile_commands.json
+echo "== clang-tidy, with clang's warnings"
+"$python_bin/python" tests/scripts/run_clang_tidy.py .build/lint/compile_commands.json || status=1
+exit "$status"

@@ -1,35 +1,37 @@
 #!/usr/bin/env bash
+# Arguments, if any, go to ctest and choose among the toolchains of tests/portability.
 set -euo pipefail
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-oldest=$cache/libraries-oldest
-newest=$cache/libraries-newest
+oldest=$cache/libraries-with-fmt-9.1
+newest=$cache/libraries-with-fmt-12.2
 set_up_tests
 need_program g++
 need_clang_runtime
 need_to_link "libc++-dev libc++abi-dev" clang++ -stdlib=libc++
 need_program x86_64-w64-mingw32-g++-posix g++-mingw-w64-x86-64-posix
-need_program aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
-conda_install "$oldest" fmt=9.1.0 nlohmann_json=3.11.2 || die "The matrix needs the oldest libraries."
-conda_install "$newest" fmt=12.2.0 nlohmann_json=3.12.0 catch2=3.16.0 cli11=2.5.0 ||
+for processor in aarch64 i686 s390x; do
+  need_program "$processor-linux-gnu-g++" "g++-$processor-linux-gnu"
+done
+need_program qemu-s390x qemu-user
+python_with zig ziglang==0.15.2 || die "The matrix needs ziglang, to compile for macOS."
+conda_install "$oldest" fmt=9.1.0 nlohmann_json=3.11.2 pcre2=10.42 ||
+  die "The matrix needs the oldest libraries."
+conda_install "$newest" fmt=12.2.0 nlohmann_json=3.12.0 catch2=3.16.0 cli11=2.5.0 pcre2=10.47 ||
   die "The matrix needs the newest libraries."
 
-# suite NAME [CMAKE OPTION...]: the quick tests, in a build of their own.
-suite() {
-  echo "== $1"
-  configure "$@" -DTOKENSTOP_WERROR=ON -DTOKENSTOP_SCENARIOS=1000
-  build "$1" quick
-  run_ctest "$1" -L quick
-}
-
-suite clang-c++20-asan-ubsan -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_STANDARD=20 \
-  "-DCMAKE_CXX_FLAGS=-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
-# conda-forge's libraries need the newer C++ runtime that they bring.
-suite gcc-c++23-newest-unsigned-char -DCMAKE_CXX_COMPILER=g++ -DCMAKE_CXX_STANDARD=23 \
-  "-DCMAKE_PREFIX_PATH=$newest" -DCMAKE_CXX_FLAGS=-funsigned-char \
-  "-DCMAKE_EXE_LINKER_FLAGS=-L$newest/lib -Wl,-rpath,$newest/lib"
-
+status=0
 echo "== other toolchains"
-cmake -S "$root/tests/portability" -B "$root/.build/portability" "-DOLDEST=$oldest" "-DNEWEST=$newest" >/dev/null
-run_ctest portability
+cmake -S "$root/tests/portability" -B "$root/.build/portability" "-DOLDEST=$oldest" \
+  "-DNEWEST=$newest" "-DZIG=$python_bin/python-zig" >/dev/null
+run_ctest portability "$@" || status=1
+
+if (($# == 0)); then
+  echo "== C++23, unsigned char and the newest libraries"
+  # conda-forge's libraries need the newer C++ runtime that they bring.
+  run_quick_tests newest -DCMAKE_CXX_COMPILER=g++ -DCMAKE_CXX_STANDARD=23 \
+    "-DCMAKE_PREFIX_PATH=$newest" -DCMAKE_CXX_FLAGS=-funsigned-char \
+    "-DCMAKE_EXE_LINKER_FLAGS=-L$newest/lib -Wl,-rpath,$newest/lib"
+fi
+exit "$status"

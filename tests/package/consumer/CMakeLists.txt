@@ -13,6 +13,6 @@ endif()
 
 add_executable(core core.cpp)
 target_link_libraries(core PRIVATE tokenstop::tokenstop)
-if(PARTS)
+if(PART)
   add_subdirectory(parts)
 endif()

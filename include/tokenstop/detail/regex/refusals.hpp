@@ -82,6 +82,7 @@ inline std::optional<std::string> refusal(std::string_view source, const pcre2_c
   for (const Item& item : items) {
     if (item.kind == Item::Quoted) continue;
     if (starts_with(item.text, "(*")) return "uses (*...), which is not supported";
+    if (starts_with(item.text, "(?[")) return "uses (?[...]), which is not supported";
     if (starts_with_any(item.text, {"\\C", "\\K", "\\G", "\\X"})) {
       return "uses " + std::string(item.text.substr(0, 2)) + ", which is not supported";
     }

@@ -1,0 +1,54 @@
+"""Runs clang-tidy on each translation unit of a build, and on the sources outside the build."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def command_for(source: Path, compile_command: str) -> list[str]:
+    words = shlex.split(compile_command)
+    flags = words[1 : words.index("-o")]
+    # A unity file stands for the tests that it includes, but lies outside tests/.clang-tidy's reach.
+    unity = ["--checks=-clang-analyzer-*,-bugprone-suspicious-include"] * ("Unity" in source.parts)
+    return ["clang-tidy-14", "--quiet", *unity, str(source), "--", *flags]
+
+
+def is_linted(source: Path) -> bool:
+    """Leaves out the programs of 1.0, those made from the manual, and fetched libraries."""
+    if source.is_relative_to(ROOT / ".build"):
+        return "Unity" in source.parts
+    return not source.is_relative_to(ROOT / "tests" / "released")
+
+
+def passes(command: list[str]) -> bool:
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode != 0:
+        print(run.stdout, run.stderr, sep="", flush=True)
+    return run.returncode == 0
+
+
+def main(database: Path) -> int:
+    units = {
+        Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())
+    }
+    # These have projects of their own. windows.h and CUDA are left to their compilers.
+    like_a_test = next(command for source, command in units.items() if "regex.dir" in source.parts)
+    for source in [*ROOT.glob("tests/package/**/*.cpp"), *ROOT.glob("tests/portability/*.cpp")]:
+        if "windows" not in source.name:
+            units[source] = like_a_test
+
+    commands = [command_for(source, line) for source, line in units.items() if is_linted(source)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        outcomes = list(pool.map(passes, commands))
+    print(f"clang-tidy: {sum(outcomes)} passed, {outcomes.count(False)} failed")
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
