@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "../support/differential.hpp"
 
@@ -13,7 +14,31 @@ inline void require_nothing(const std::string& difference) {
   std::abort();
 }
 
-/// Any valid rules and any bytes. Unlike the harness's generator, it has no taste.
+/// Any valid markup, with markers from so few characters that they overlap.
+inline tokenstop::testing::PlainMarkup fuzzed_markup(FuzzedDataProvider& data) {
+  const int sections = data.ConsumeIntegralInRange(1, 4);
+  const auto any_section = [&] { return std::to_string(data.ConsumeIntegralInRange(1, sections)); };
+  tokenstop::testing::PlainMarkup markup;
+  markup.start = any_section();
+  for (int number = 1; number <= sections; ++number) {
+    auto& section = markup.sections.emplace_back();
+    section.name = std::to_string(number);
+    section.channel = static_cast<tokenstop::Channel>(data.ConsumeIntegralInRange(0, 3));
+    std::set<std::string> texts;
+    for (int left = data.ConsumeIntegralInRange(0, 3); left > 0; --left) {
+      std::string text = data.PickValueInArray({"<", "a", "\xC3\xA9"});
+      for (int more = data.ConsumeIntegralInRange(0, 4); more > 0; --more) {
+        text += data.PickValueInArray({"<", "a", "\xC3\xA9", ">", " ", "\n"});
+      }
+      if (texts.insert(text).second) {
+        section.markers.push_back({text, any_section(), data.ConsumeBool()});
+      }
+    }
+  }
+  return markup;
+}
+
+/// Any valid rules and any bytes. The harness's generator keeps to likely ones.
 inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   const auto up_to = [&](std::size_t most) {
     return data.ConsumeIntegralInRange<std::size_t>(0, most);
@@ -34,12 +59,33 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   script.include_eos = data.ConsumeBool();
   script.include_stop = data.ConsumeBool();
   script.raw_bytes = data.ConsumeBool();
-  if (data.ConsumeBool())
+  for (auto left = up_to(2); left > 0; --left) script.hidden.push_back(id());
+
+  // Chance alone would seldom spell a marker, so stops and pieces may be taken from these.
+  std::vector<std::string> markers;
+  if (data.ConsumeBool()) {
+    script.markup = fuzzed_markup(data);
+    for (const auto& section : script.markup->sections) {
+      for (const auto& marker : section.markers) markers.push_back(marker.text);
+    }
+    for (auto left = up_to(3); left > 0; --left) script.closing_tokens.push_back(id());
+    if (!script.closing_tokens.empty()) script.max_reasoning_tokens = up_to(8);
+  } else if (data.ConsumeBool()) {
     script.reasoning = tokenstop::Reasoning{word(3), word(3), data.ConsumeBool()};
+  }
+  const auto marker = [&] { return markers[up_to(markers.size() - 1)]; };
+  if (!markers.empty() && data.ConsumeBool()) script.stop_strings.push_back(marker());
+  const auto piece = [&] {
+    if (markers.empty() || data.ConsumeBool()) return data.ConsumeBytesAsString(up_to(20));
+    std::string text = marker();
+    if (data.ConsumeBool()) text.erase(0, up_to(text.size()));
+    if (data.ConsumeBool()) text.resize(up_to(text.size()));
+    return text;
+  };
   if (data.ConsumeBool())
     script.repetition = tokenstop::Repetition{1 + up_to(1), 2 + up_to(4), 2 + up_to(2)};
   for (auto left = up_to(30); left > 0; --left) {
-    script.samples.push_back({id(), data.ConsumeBytesAsString(up_to(20))});
+    script.samples.push_back({id(), piece()});
     script.steps.push_back(1 + up_to(3));
   }
   return script;

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def command_for(source: Path, compile_command: str) -> list[str]:
     words = shlex.split(compile_command)
     flags = words[1 : words.index("-o")]
-    # A unity file stands for the tests that it includes, but lies outside tests/.clang-tidy's reach.
+    # A unity file stands for the tests that it includes, but tests/.clang-tidy does not reach it.
     unity = ["--checks=-clang-analyzer-*,-bugprone-suspicious-include"] * ("Unity" in source.parts)
     return ["clang-tidy-14", "--quiet", *unity, str(source), "--", *flags]
 
@@ -35,7 +35,8 @@ def passes(command: list[str]) -> bool:
 
 def main(database: Path) -> int:
     units = {
-        Path(entry["file"]).resolve(): entry["command"] for entry in json.loads(database.read_text())
+        Path(entry["file"]).resolve(): entry["command"]
+        for entry in json.loads(database.read_text())
     }
     # These have projects of their own. windows.h and CUDA are left to their compilers.
     like_a_test = next(command for source, command in units.items() if "regex.dir" in source.parts)
