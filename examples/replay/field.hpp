@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <limits>
 #include <optional>
 #include <string>
@@ -68,6 +69,22 @@ class Field {
     for (const auto& item : *value_)
       items.push_back(read(Field(item, fmt::format("{}[{}]", place_, items.size()))));
     return items;
+  }
+
+  template <class Visit>
+  void for_each_member(Visit visit) const {
+    if (!value_->is_object()) refuse("must be an object");
+    for (const auto& item : value_->items())
+      visit(item.key(), Field(item.value(), place_of(tokenstop::detail::escape(item.key()))));
+  }
+
+  template <class T>
+  T one_of(std::initializer_list<T> choices, std::string_view (*name_of)(T)) const {
+    std::vector<std::string_view> names;
+    for (const T choice : choices) {
+      if (names.emplace_back(name_of(choice)) == text()) return choice;
+    }
+    refuse(fmt::format("must be one of {}", fmt::join(names, ", ")));
   }
 
   std::int64_t integer(std::int64_t least = INT64_MIN, std::int64_t most = INT64_MAX) const {

@@ -7,7 +7,21 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-void describe(const tokenstop::Result<Token>& result, Json& output) {
+template <class Parts>
+Json describe_parts(const Parts& parts) {
+  Json list = Json::array();
+  for (const auto& part : parts) {
+    list.push_back({{"channel", channel_name(part.channel)},
+                    {"section", part.section},
+                    {"index", part.index},
+                    {"text", part.text},
+                    {"closed", part.closed}});
+  }
+  return list;
+}
+
+void describe(const RecordedRow& row, const tokenstop::Result<Token>& result,
+              std::string_view message, Json& output) {
   output["text"] = result.text;
   output["tokens"] = result.tokens;
   output["reason"] = name(*result.reason);
@@ -15,6 +29,14 @@ void describe(const tokenstop::Result<Token>& result, Json& output) {
   if (!result.stop_string.empty()) output["stop"] = result.stop_string;
   if (!result.stop_tokens.empty()) output["stop"] = result.stop_tokens;
   output["sampled"] = result.sampled;
+  if (!message.empty()) output["message"] = message;
+  if (!row.rules.markup) return;
+  output["parts"] = describe_parts(result.parts);
+  output["channels"] = Json::array();
+  for (const auto channel : result.channels) output["channels"].push_back(channel_name(channel));
+  output["reasoning_tokens"] = result.reasoning_tokens;
+  const std::string_view finish_reason = result.openai_finish_reason();
+  output["finish_reason"] = finish_reason.empty() ? Json() : Json(finish_reason);
 }
 
 void play_row(const RecordedRow& row, Json& output) {
@@ -25,6 +47,10 @@ void play_row(const RecordedRow& row, Json& output) {
     result.append(delta);
     deltas.push_back(
         {{"text", delta.text}, {"tokens", std::vector(delta.tokens.begin(), delta.tokens.end())}});
+    if (!row.rules.markup) return;
+    const auto forced = stream.forced();
+    deltas.back()["parts"] = describe_parts(delta.parts);
+    deltas.back()["forced"] = std::vector(forced.begin(), forced.end());
   };
   std::size_t next = 0;
   for (const std::size_t width : row.steps) {
@@ -33,8 +59,8 @@ void play_row(const RecordedRow& row, Json& output) {
       stream.offer(row.tokens[next], row.pieces[next]);
     record(stream.release());
   }
-  if (!result.reason) record(stream.finish(tokenstop::Reason::Cancelled));
-  describe(result, output);
+  if (!result.reason) record(stream.finish(row.finish));
+  describe(row, result, stream.message(), output);
   output["deltas"] = std::move(deltas);
 }
 
@@ -49,7 +75,8 @@ void play_batch(const RecordedBatch& recorded, Json& output) {
   tokenstop::BatchDecodeLoop loop(logged_model, recorded.options);
   model.add_rows_to(loop);
   Json rows = Json::array();
-  for (const auto& result : loop.run()) describe(result, rows.emplace_back());
+  for (const auto& result : loop.run())
+    describe(recorded.rows[result.id], result, result.message, rows.emplace_back());
   output["rows"] = std::move(rows);
   output["fed"] = std::move(fed);
 }

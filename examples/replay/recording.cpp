@@ -1,78 +1,53 @@
 #include "recording.hpp"
 
 #include "field.hpp"
+#include "read_rules.hpp"
 
 namespace replay {
 namespace {
 
 using Keys = std::vector<std::string_view>;
-using Rules = tokenstop::Rules<Token>;
+using Checkpoint = tokenstop::Checkpoint<Token>;
 
-std::vector<Token> read_ids(const Field& field) {
-  return field.list([](const Field& id) { return id.integer(); });
+void refuse_beside(const Field& row, const char* key, std::initializer_list<const char*> others) {
+  for (const char* other : others) {
+    if (row.find(key) && row.find(other))
+      row.at(key).refuse(fmt::format("cannot stand beside {}", other));
+  }
 }
 
-template <class Symbol, class Read>
-tokenstop::StopSet<Symbol> read_stops(const Field& field, Read read) {
-  // Counted first, so that a list past the limit is not copied.
-  const std::size_t max_stops = tokenstop::Limits().max_stops;
-  if (field.json().size() > max_stops)
-    field.refuse(fmt::format("that is past the limit of {} stops", max_stops));
-  return field.require(tokenstop::StopSet<Symbol>::try_build(field.list(read)));
+/// From a folder, or from the files that the row holds.
+std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded) {
+  if (const auto folder = row.find("checkpoint")) {
+    const std::string& path = folder->text();
+    if (path.find('\0') != std::string::npos) folder->refuse("must be a path");
+    if (loaded.count(path) == 0) loaded.emplace(path, row.require(Checkpoint::load(path)));
+    return loaded.at(path);
+  }
+  const auto file = [&](const char* key) { return row.json().value(key, nlohmann::json()); };
+  const nlohmann::json generation_config = file("generation_config");
+  const nlohmann::json config = file("config");
+  const nlohmann::json tokenizer_config = file("tokenizer_config");
+  if (generation_config.is_null() && config.is_null() && tokenizer_config.is_null())
+    return std::nullopt;
+  const auto checkpoint =
+      row.require(Checkpoint::from_configs(generation_config, config, tokenizer_config));
+  // Files are put in a row for their EOS, so having none is a mistake.
+  if (checkpoint.rules().eos.empty())
+    row.blame(tokenstop::eos_from_configs<Token>(generation_config, config).error());
+  return checkpoint;
 }
 
-Rules read_rules(const Field& field) {
-  field.allow_only({"eos", "stop_tokens", "stop_strings", "max_tokens", "min_tokens", "include_eos",
-                    "include_stop", "reasoning", "repetition"});
-  Rules rules;
-  if (const auto eos = field.find("eos")) rules.eos = read_ids(*eos);
-  if (const auto stops = field.find("stop_tokens"))
-    rules.stop_tokens = read_stops<Token>(*stops, read_ids);
-  if (const auto stops = field.find("stop_strings")) {
-    rules.stop_strings =
-        read_stops<char>(*stops, [](const Field& stop) { return std::string_view(stop.text()); });
+Rules read_any_rules(const Field& row, const std::optional<Checkpoint>& checkpoint) {
+  Rules rules = checkpoint ? checkpoint->rules() : Rules();
+  if (const auto given = row.find("rules")) rules = read_rules(*given);
+  if (const auto request = row.find("request"))
+    rules = row.require(tokenstop::rules_from_request(request->json(), rules));
+  if (const auto prompt = row.find("prompt")) {
+    const std::string& text = prompt->text();
+    if (rules.markup) rules.markup = rules.markup->after(text);
   }
-  if (const auto cap = field.find("max_tokens")) rules.max_tokens = cap->count();
-  if (const auto minimum = field.find("min_tokens")) rules.min_tokens = minimum->count();
-  if (const auto flag = field.find("include_eos")) rules.include_eos = flag->flag();
-  if (const auto flag = field.find("include_stop")) rules.include_stop = flag->flag();
-  if (const auto rule = field.find("reasoning")) {
-    rule->allow_only({"open", "close", "starts_open"});
-    const auto starts_open = rule->find("starts_open");
-    const std::string& open = rule->at("open").text();
-    const std::string& close = rule->at("close").text();
-    const bool is_open = starts_open && starts_open->flag();
-    rules.reasoning = tokenstop::Reasoning{open, close, is_open};
-  }
-  if (const auto rule = field.find("repetition")) {
-    rule->allow_only({"min_period", "max_period", "count"});
-    const auto min_period = rule->find("min_period");
-    rules.repetition =
-        tokenstop::Repetition{min_period ? min_period->count() : 1, rule->at("max_period").count(),
-                              rule->at("count").count()};
-  }
-  if (const auto error = rules.check()) field.blame(*error);
   return rules;
-}
-
-Rules read_any_rules(const Field& row) {
-  const auto request = row.find("request");
-  const auto generation_config = row.find("generation_config");
-  const auto config = row.find("config");
-  if (const auto rules = row.find("rules")) {
-    if (request || generation_config || config) {
-      rules->refuse("cannot stand beside request, generation_config or config");
-    }
-    return read_rules(*rules);
-  }
-  Rules defaults;
-  if (generation_config || config) {
-    const nlohmann::json missing;
-    defaults.eos = row.require(
-        tokenstop::eos_from_configs<Token>(generation_config ? generation_config->json() : missing,
-                                           config ? config->json() : missing));
-  }
-  return request ? row.require(tokenstop::rules_from_request(request->json(), defaults)) : defaults;
 }
 
 std::string read_piece(const Field& piece) {
@@ -83,12 +58,16 @@ std::string read_piece(const Field& piece) {
   return {bytes.begin(), bytes.end()};
 }
 
-RecordedRow read_row(const Field& field, Keys keys) {
+RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
   keys.insert(keys.end(), {"tokens", "pieces", "rules", "request", "generation_config", "config",
-                           "name", "why"});
+                           "tokenizer_config", "checkpoint", "prompt", "finish", "name", "why"});
   field.allow_only(keys);
+  refuse_beside(field, "rules",
+                {"request", "generation_config", "config", "tokenizer_config", "checkpoint"});
+  refuse_beside(field, "checkpoint", {"generation_config", "config", "tokenizer_config"});
+  const std::optional<Checkpoint> checkpoint = read_checkpoint(field, loaded);
   RecordedRow row;
-  row.rules = read_any_rules(field);
+  row.rules = read_any_rules(field, checkpoint);
   row.tokens = read_ids(field.at("tokens"));
   const std::size_t count = row.tokens.size();
 
@@ -96,6 +75,12 @@ RecordedRow read_row(const Field& field, Keys keys) {
   row.pieces = pieces ? pieces->list(read_piece) : std::vector<std::string>(count);
   if (row.pieces.size() != count)
     pieces->refuse(fmt::format("must have one piece for each of {} tokens", count));
+  if (const auto folder = field.find("checkpoint"); folder && !pieces) {
+    if (!checkpoint->has_pieces())
+      folder->refuse("it has no tokenizer.json, so the row must give its pieces");
+    for (std::size_t index = 0; index < count; ++index)
+      row.pieces[index] = checkpoint->piece(row.tokens[index]);
+  }
 
   const auto steps = field.find("steps");
   row.steps = steps ? steps->list([](const Field& step) { return step.count(1); })
@@ -103,10 +88,17 @@ RecordedRow read_row(const Field& field, Keys keys) {
   std::size_t sum = 0;
   for (const std::size_t step : row.steps) sum += std::min(step, count + 1);
   if (sum != count) steps->refuse(fmt::format("must sum to the number of tokens, {}", count));
+
+  if (const auto finish = field.find("finish")) {
+    using tokenstop::Reason;
+    row.finish = finish->one_of(
+        {Reason::Cancelled, Reason::Error, Reason::Length, Reason::Stop, Reason::ContextFull},
+        tokenstop::name);
+  }
   return row;
 }
 
-RecordedBatch read_batch(const Field& field) {
+RecordedBatch read_batch(const Field& field, Checkpoints& loaded) {
   field.allow_only({"rows", "layout", "pad", "name", "why", "version", "expect"});
   RecordedBatch batch;
   if (const auto layout = field.find("layout")) {
@@ -115,13 +107,13 @@ RecordedBatch read_batch(const Field& field) {
     if (layout->json() == "compact") batch.options.layout = tokenstop::Layout::Compact;
   }
   if (const auto pad = field.find("pad")) batch.options.pad = pad->integer();
-  batch.rows = field.at("rows").list([](const Field& row) { return read_row(row, {}); });
+  batch.rows = field.at("rows").list([&](const Field& row) { return read_row(row, {}, loaded); });
   return batch;
 }
 
 }  // namespace
 
-Recording read_recording(const nlohmann::json& line) {
+Recording read_recording(const nlohmann::json& line, Checkpoints& loaded) {
   const Field field(line);
   // First, since a later version's keys would be unknown.
   if (const auto version = field.find("version"); version && version->json() != 1) {
@@ -130,8 +122,8 @@ Recording read_recording(const nlohmann::json& line) {
   if (const auto expect = field.find("expect"); expect && !expect->json().is_object()) {
     expect->refuse("must be an object");
   }
-  if (line.contains("rows")) return read_batch(field);
-  return read_row(field, {"steps", "version", "expect"});
+  if (line.contains("rows")) return read_batch(field, loaded);
+  return read_row(field, {"steps", "version", "expect"}, loaded);
 }
 
 }  // namespace replay

@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <tokenstop/batch_decode_loop.hpp>
+#include <tokenstop/checkpoint.hpp>
 #include <variant>
 #include <vector>
 
@@ -16,8 +18,9 @@ using Token = std::int64_t;
 struct RecordedRow {
   tokenstop::Rules<Token> rules;
   std::vector<Token> tokens;
-  std::vector<std::string> pieces;  ///< one per token
-  std::vector<std::size_t> steps;   ///< they sum to the number of tokens
+  std::vector<std::string> pieces;                          ///< one per token
+  std::vector<std::size_t> steps;                           ///< they sum to the number of tokens
+  tokenstop::Reason finish = tokenstop::Reason::Cancelled;  ///< if the tokens run out
 };
 
 struct RecordedBatch {
@@ -27,7 +30,15 @@ struct RecordedBatch {
 
 using Recording = std::variant<RecordedRow, RecordedBatch>;
 
+/// By path, so that a file of many lines loads each folder once.
+using Checkpoints = std::map<std::string, tokenstop::Checkpoint<Token>>;
+
 /// Reads one line of a replay file. Throws tokenstop::Error, which names the key at fault.
-Recording read_recording(const nlohmann::json& line);
+Recording read_recording(const nlohmann::json& line, Checkpoints& loaded);
+
+inline Recording read_recording(const nlohmann::json& line) {
+  Checkpoints loaded;
+  return read_recording(line, loaded);
+}
 
 }  // namespace replay

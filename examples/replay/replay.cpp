@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <istream>
+#include <optional>
 #include <ostream>
 #include <tokenstop/format.hpp>
 #include <tokenstop/json.hpp>
 
-#include "line_reader.hpp"
 #include "play.hpp"
 
 namespace replay {
@@ -55,44 +56,111 @@ void compare(const std::string& place, const nlohmann::json& expected, const Out
   }
 }
 
-bool run_line(const Line& line, std::ostream& out, std::ostream& complaints) {
-  Output output = {{"name", nullptr}};
-  nlohmann::json expect = nlohmann::json::object();
-  try {
-    const nlohmann::json json = tokenstop::parse_json(line.bytes).value();
-    if (json.contains("name")) output["name"] = json["name"];
-    if (json.contains("expect") && json["expect"].is_object()) expect = json["expect"];
-    play(read_recording(json), output);
-  } catch (const tokenstop::Error& error) {
-    std::string why = error.what();
-    // The parser saw this line alone, and counts it as the first.
-    const std::string_view its_line = "at line 1, ";
-    if (const auto at = why.find(its_line); at != std::string::npos)
-      why.replace(at, its_line.size(), "at ");
-    output["error"] = fmt::format("line {}: {}", line.number, why);
-  }
-  out << printable(output) << '\n' << std::flush;
+struct Line {
+  std::size_t number = 0;
+  std::string text;
+  nlohmann::json json;
+  std::optional<tokenstop::detail::ParseError> error;
 
-  if (output.contains("error") && !expect.contains("error")) {
-    complaints << output["error"].get<std::string>() << '\n';
-    return false;
-  }
-  std::vector<std::string> differences;
-  compare("", expect, output, differences);
-  const std::string name = output["name"].is_null() ? "" : ' ' + printable(output["name"]);
-  for (const std::string& difference : differences) {
-    complaints << fmt::format("line {}{}: {}\n", line.number, name, difference);
-  }
-  return differences.empty();
+  bool is_whole_object() const { return !error && text.front() == '{'; }
+};
+
+/// Whether `next` goes on with the JSON that `line` leaves unfinished, as in a pretty-printed file.
+bool continues(const Line& line, const Line& next) {
+  if (next.is_whole_object()) return false;  // then `line` was merely cut short
+  nlohmann::json joined;
+  const auto error = tokenstop::detail::parse_into(joined, line.text + '\n' + next.text);
+  return !error || error->is_cut_short;
 }
+
+class Replayer {
+ public:
+  Replayer(std::ostream& out, std::ostream& complaints) : out_(out), complaints_(complaints) {}
+
+  void take(std::string text) {
+    Line line{++lines_, std::move(text), {}, {}};
+    // A byte-order mark may begin any line of files that were joined.
+    if (line.text.rfind("\xEF\xBB\xBF", 0) == 0) line.text.erase(0, 3);
+    if (line.text.find_first_not_of(" \t") == std::string::npos) return;
+    line.error = tokenstop::detail::parse_into(line.json, line.text);
+
+    if (unfinished_ && continues(*unfinished_, line)) {
+      is_pretty_printed_ = true;
+      unfinished_->error->message =
+          "it goes on in the next line, but a replay file has one object a line; jq -c writes that";
+    }
+    run_unfinished();
+    if (is_pretty_printed_ && !line.is_whole_object()) return;  // once is enough
+    if (line.error && line.error->is_cut_short) {
+      unfinished_ = std::move(line);
+    } else {
+      run(line);
+    }
+  }
+
+  /// Returns whether every line ran and met its expectations.
+  bool finish() {
+    run_unfinished();
+    return all_held_;
+  }
+
+ private:
+  void run_unfinished() {
+    if (unfinished_) run(*unfinished_);
+    unfinished_.reset();
+  }
+
+  void run(const Line& line) {
+    Output output = {{"name", nullptr}};
+    nlohmann::json expect = nlohmann::json::object();
+    try {
+      if (line.error) throw tokenstop::Error("JSON: " + without_line_number(line.error->message));
+      const nlohmann::json& json = line.json;
+      if (json.contains("name")) output["name"] = json["name"];
+      if (json.contains("expect") && json["expect"].is_object()) expect = json["expect"];
+      play(read_recording(json, checkpoints_), output);
+    } catch (const tokenstop::Error& error) {
+      output["error"] = fmt::format("line {}: {}", line.number, error.what());
+    }
+    out_ << printable(output) << '\n' << std::flush;
+
+    if (output.contains("error") && !expect.contains("error"))
+      return complain(output["error"].get<std::string>());
+    std::vector<std::string> differences;
+    compare("", expect, output, differences);
+    const std::string name = output["name"].is_null() ? "" : ' ' + printable(output["name"]);
+    for (const std::string& difference : differences)
+      complain(fmt::format("line {}{}: {}", line.number, name, difference));
+  }
+
+  /// The parser saw the line alone, and counts it as the first.
+  static std::string without_line_number(std::string message) {
+    const std::string_view its_line = "line 1, ";
+    const auto at = message.find(its_line);
+    return at == std::string::npos ? message : message.erase(at, its_line.size());
+  }
+
+  void complain(const std::string& message) {
+    complaints_ << message << '\n';
+    all_held_ = false;
+  }
+
+  std::ostream& out_;
+  std::ostream& complaints_;
+  Checkpoints checkpoints_;
+  std::size_t lines_ = 0;
+  std::optional<Line> unfinished_;  // the next line shows what is wrong with it
+  bool is_pretty_printed_ = false;
+  bool all_held_ = true;
+};
 
 }  // namespace
 
 bool run(std::istream& input, std::ostream& output, std::ostream& complaints) {
-  bool all_held = true;
-  LineReader lines(input);
-  while (const auto line = lines.next()) all_held &= run_line(*line, output, complaints);
-  return all_held;
+  Replayer replayer(output, complaints);
+  tokenstop::detail::for_each_line(*input.rdbuf(),
+                                   [&](std::string text) { replayer.take(std::move(text)); });
+  return replayer.finish();
 }
 
 }  // namespace replay

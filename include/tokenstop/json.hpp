@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
-#include <system_error>
+#include <utility>
 #include <vector>
 
-#include "detail/json/checkpoint.hpp"
+#include "detail/json/eos.hpp"
 #include "detail/json/parse.hpp"
 #include "detail/json/request.hpp"
 #include "error.hpp"
@@ -30,43 +30,37 @@ inline Expected<nlohmann::json> parse_json(std::string_view text, const Limits& 
 template <class Token = std::int32_t, class Json, class = typename Json::value_t>
 Expected<Rules<Token>> rules_from_request(const Json& body, const Rules<Token>& defaults = {},
                                           const Limits& limits = {}) {
-  return detail::RequestReader<Token, Json>(body, defaults, limits).read();
+  return detail::read_request(body, defaults, limits, nullptr);
 }
 
-/// The same from the body's text. Keys that are not about stopping take no memory.
+/// The same from the body's text. Keys that are not about stopping are checked, but not built.
 template <class Token = std::int32_t>
 Expected<Rules<Token>> rules_from_request(std::string_view body, const Rules<Token>& defaults = {},
                                           const Limits& limits = {}) {
-  const Limits bounds = detail::in_force(limits);
-  const auto parsed = detail::parse("request", body, bounds,
-                                    {detail::is_about_stopping, bounds.max_stops, "options"});
-  if (!parsed) return parsed.error();
-  return rules_from_request(parsed.value(), defaults, limits);
+  return detail::read_request(body, defaults, limits, nullptr);
 }
 
-/// `eos_token_id` from generation_config.json, else from config.json: at the top level, then under
-/// `text_config`, `decoder` or `generator`. Pass null for a file that is missing.
+/// The same from either kind of body, for a server that accepts `stop_regex`: pass regex.hpp's
+/// `compile_regex`. The request's patterns become one more of the defaults' finders.
+template <class Token = std::int32_t, class Body, class Compile>
+Expected<Rules<Token>> rules_from_request(const Body& body, const Rules<Token>& defaults,
+                                          const Limits& limits, Compile compile_regex) {
+  return detail::read_request(body, defaults, limits, std::move(compile_regex));
+}
+
+/// The EOS ids of generation_config.json, else of config.json: at its top, else in its language
+/// model's part. Pass null for a file that is missing. It is an error if there are none.
 template <class Token = std::int32_t>
 Expected<std::vector<Token>> eos_from_configs(const nlohmann::json& generation_config,
                                               const nlohmann::json& config) {
-  auto ids = detail::eos_in<Token>(generation_config, "generation_config.json");
-  return detail::settles(ids) ? ids : detail::eos_in_config<Token>(config, "");
+  return detail::require_eos<Token>({generation_config, config, nullptr});
 }
 
-/// The same from a checkpoint's folder. config.json is read only if it is needed.
+/// The same from a checkpoint's folder, and the tokenizer's `eos_token`: the ids of
+/// Checkpoint::rules(). It reads only the files that it needs.
 template <class Token = std::int32_t>
 Expected<std::vector<Token>> eos_from_checkpoint(const std::filesystem::path& folder) {
-  std::error_code code;
-  if (!std::filesystem::is_directory(folder, code)) {
-    return Error("checkpoint: " + detail::shown(folder) + " is not a folder");
-  }
-  const auto generation_config = detail::read_config(folder / "generation_config.json");
-  if (!generation_config) return generation_config.error();
-  auto ids = detail::eos_in<Token>(generation_config.value(), "generation_config.json");
-  if (detail::settles(ids)) return ids;
-  const auto config = detail::read_config(folder / "config.json");
-  if (!config) return config.error();
-  return detail::eos_in_config<Token>(config.value(), " in " + detail::shown(folder));
+  return detail::require_eos<Token>(detail::CheckpointFiles(folder));
 }
 
 }  // namespace tokenstop

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,97 +11,79 @@
 #include <vector>
 
 #include "../../error.hpp"
+#include "../../finder.hpp"
 #include "../../limits.hpp"
 #include "../../rules.hpp"
+#include "parse.hpp"
+#include "request_keys.hpp"
 #include "value.hpp"
 
 namespace tokenstop::detail {
 
-// Where several keys give one value, the first that is present wins.
-inline constexpr std::array stop_keys = {"stop", "stop_sequences"};
-inline constexpr std::array stop_id_keys = {"stop_token_ids"};
-inline constexpr std::array regex_keys = {"stop_regex"};
-inline constexpr std::array cap_keys = {"n_predict",  "num_predict",       "max_completion_tokens",
-                                        "max_tokens", "max_output_tokens", "max_new_tokens"};
-inline constexpr std::array minimum_keys = {"min_tokens", "min_new_tokens"};
-inline constexpr std::array ignore_eos_keys = {"ignore_eos"};
-inline constexpr std::array include_stop_keys = {"include_stop_str_in_output", "no_stop_trim"};
-inline constexpr std::array repetition_keys = {"repetition_detection"};
-
-inline bool is_about_stopping(std::string_view key) {
-  const auto in_any = [&](const auto&... lists) {
-    return ((std::find(lists.begin(), lists.end(), key) != lists.end()) || ...);
-  };
-  return key == "options" || in_any(stop_keys, stop_id_keys, regex_keys, cap_keys, minimum_keys,
-                                    ignore_eos_keys, include_stop_keys, repetition_keys);
-}
+using RegexCompiler =
+    std::function<Expected<Finder>(const std::vector<std::string>& patterns, const Limits&)>;
 
 /// Lays one request over a copy of the defaults. It reads on after an error, and keeps the first.
 template <class Token, class Json>
 class RequestReader {
  public:
   RequestReader(const Json& body, Rules<Token> defaults, const Limits& limits)
-      : body_(body), limits_(in_force(limits)), rules_(std::move(defaults)) {}
+      : body_{&body}, limits_(in_force(limits)), rules_(std::move(defaults)) {}
 
-  Expected<Rules<Token>> read() && {
-    if (!body_.is_object()) refuse({"the body", &body_}, "must be an object");
-    const Json* const options = member(body_, "options");
-    if (options && !options->is_object()) refuse({"options", options}, "must be an object");
-    for (const Field& field : fields(regex_keys)) {
-      const bool is_blank = *field.value == "" || (field.value->is_array() && field.value->empty());
-      if (!is_blank) refuse(field, "regular expressions are not supported as stops");
+  Expected<Rules<Token>> read(const RegexCompiler& compile_regex) && {
+    if (!body_.is_object()) refuse({body_.value, "the body"}, "must be an object");
+    if (const Field options = body_.at("options"); options && !options.is_object())
+      refuse(options, "must be an object");
+    for (const std::string_view name : request_wrappers) {
+      if (Field wrapper = body_.at(name); wrapper.is_object())
+        objects_.push_back(std::move(wrapper));
     }
-    read_stop_strings();
-    read_stop_ids();
-    read_budget();
-    if (flag(ignore_eos_keys).value_or(false)) rules_.eos.clear();
-    rules_.include_stop = flag(include_stop_keys).value_or(rules_.include_stop);
-    if (const auto found = fields(repetition_keys); !found.empty()) read_repetition(found[0]);
+    read_patterns(compile_regex);
+    read_stops();
+    read_length();
+    read_thinking_budget();
+    read_flags();
+    if (const auto found = fields(Setting::Repetition); !found.empty()) read_repetition(found[0]);
     if (error_) return *error_;
     return std::move(rules_);
   }
 
  private:
-  struct Field {
-    std::string key;
-    const Json* value;
+  using Field = JsonField<Json>;
+
+  /// The request's own stops of one kind.
+  template <class Symbol>
+  struct NewStops {
+    std::vector<std::vector<Symbol>> stops;
+    std::size_t symbols = 0;
+    Field source;  // the last
   };
 
   void refuse(const Field& field, const std::string& why) {
-    if (!error_)
-      error_ = Error("request: " + field.key + " is " + brief(*field.value) + ", but " + why);
+    if (!error_) error_ = Error("request: " + field.complaint(why));
   }
 
-  /// Those of the keys that are present, at the top level or in ollama's `options`.
-  template <class Keys>
-  std::vector<Field> fields(const Keys& keys) const {
-    const Json* const options = member(body_, "options");
+  /// The keys of one setting that are present, in the order of the table.
+  std::vector<Field> fields(Setting setting) const {
     std::vector<Field> found;
-    for (const char* key : keys) {
-      if (const Json* value = member(body_, key)) found.push_back({key, value});
-      if (const Json* value = options ? member(*options, key) : nullptr) {
-        found.push_back({std::string("options.") + key, value});
+    for (const RequestKey& key : request_keys) {
+      if (key.setting != setting) continue;
+      for (const Field& object : objects_) {
+        const Field parent = key.parent.empty() ? object : object.at(key.parent);
+        if (Field field = parent.at(key.name)) found.push_back(std::move(field));
       }
     }
     return found;
   }
 
-  static Field item_of(const Field& list, std::size_t index) {
-    return {list.key + '[' + std::to_string(index) + ']', &(*list.value)[index]};
-  }
-
-  /// SDKs send false for what was never set, so one true outweighs it.
-  template <class Keys>
-  std::optional<bool> flag(const Keys& keys) {
-    std::optional<bool> any;
-    for (const Field& field : fields(keys)) {
-      if (field.value->is_boolean()) {
-        any = any.value_or(false) || field.value->template get<bool>();
-      } else {
-        refuse(field, "must be true or false");
-      }
+  /// SDKs send `usual` for what was never set, so one of the other value outweighs it.
+  std::optional<bool> flag(Setting setting, bool usual) {
+    std::optional<bool> value;
+    for (const Field& field : fields(setting)) {
+      if (!field.value->is_boolean()) refuse(field, "must be true or false");
+      if (!value || field.is(!usual)) value = field.is(true);
     }
-    return any;
+    return value;
   }
 
   std::size_t count(const Field& field, const char* or_else = "") {
@@ -109,102 +92,148 @@ class RequestReader {
     return number.value_or(0);
   }
 
-  /// Whether one more of the request's own stops is within the limits.
-  bool has_room(const Field& field, std::size_t stops, std::size_t symbols) {
-    if (stops > limits_.max_stops) {
-      refuse(field, "that is past the limit of " + std::to_string(limits_.max_stops) + " stops");
-    } else if (symbols > limits_.max_symbols) {
-      refuse(field,
-             "that is past the limit of " + std::to_string(limits_.max_symbols) + " symbols");
+  /// The first key of a cap that does not say "no cap". All of them are checked.
+  Field first_cap(Setting setting) {
+    Field first;
+    for (const Field& field : fields(setting)) {
+      const auto number = whole_number(*field.value);
+      const bool is_ollamas = is_named(field, "num_predict");
+      if (number && (is_ollamas ? *number <= 0 : *number == -1)) continue;
+      count(field, ", or -1");
+      if (!first) first = field;
     }
-    return !error_;
+    return first;
+  }
+
+  static bool is_named(const Field& field, std::string_view name) {
+    return std::string_view(field.key).substr(field.key.rfind('.') + 1) == name;
+  }
+
+  Token token_id(const Field& field) {
+    const std::optional<Token> id = natural_number<Token>(*field.value);
+    if (!id) {
+      refuse(field, "must be a token id: a whole number, not negative, within the id type");
+    } else if (static_cast<std::uint64_t>(*id) >= limits_.vocabulary_size) {
+      refuse(field, "must be below the vocabulary's size, which is " +
+                        std::to_string(limits_.vocabulary_size));
+    }
+    return id.value_or(0);
   }
 
   template <class Symbol>
-  void add_stops(const std::vector<Field>& source, std::vector<View<Symbol>> stops,
-                 StopSet<Symbol>& set) {
-    if (error_ || stops.empty()) return;  // and the defaults' tables stay shared
-    stops.insert(stops.begin(), set.begin(), set.end());
+  void add_stop(const Field& field, View<Symbol> stop, NewStops<Symbol>& added) {
+    if (error_ || stop.empty()) return;
+    const auto past = [&](std::size_t limit, const char* unit) {
+      refuse(field, "that is past the limit of " + std::to_string(limit) + unit);
+    };
+    added.symbols += stop.size();
+    if (added.stops.size() == limits_.max_stops) return past(limits_.max_stops, " stops");
+    if (added.symbols > limits_.max_symbols) return past(limits_.max_symbols, " symbols");
+    added.stops.emplace_back(stop.begin(), stop.end());
+    added.source = field;
+  }
+
+  template <class Symbol>
+  void merge(const NewStops<Symbol>& added, StopSet<Symbol>& set) {
+    if (error_ || added.stops.empty()) return;  // and the defaults' tables stay shared
+    std::vector<View<Symbol>> stops(set.begin(), set.end());
+    for (const auto& stop : added.stops) stops.emplace_back(stop.data(), stop.size());
     Expected<StopSet<Symbol>> all = StopSet<Symbol>::try_build(stops);
     if (!all)
-      return refuse(source.back(),
+      return refuse(added.source,
                     std::string("with the server's own stops: ") + all.error().what());
     set = std::move(all).value();
   }
 
-  void read_stop_strings() {
-    const std::vector<Field> found = fields(stop_keys);
-    std::vector<std::string_view> stops;
-    std::size_t symbols = 0;
-    const auto add = [&](const Field& field, const char* wanted) {
-      if (!field.value->is_string()) return refuse(field, wanted);
-      const std::string_view stop = field.value->template get_ref<const std::string&>();
-      if (!stop.empty() && has_room(field, stops.size() + 1, symbols += stop.size()))
-        stops.push_back(stop);
-    };
-    for (const Field& field : found) {
-      if (!field.value->is_array()) add(field, "must be a string or a list of strings");
-      for (std::size_t index = 0; !error_ && field.value->is_array() && index < field.value->size();
-           ++index) {
-        add(item_of(field, index), "must be a string");
-      }
+  void read_stops() {
+    NewStops<char> strings;
+    NewStops<Token> sequences;
+    for (const Field& field : fields(Setting::Stops)) {
+      if (!field.is_list() && !field.is_string())
+        refuse(field, "must be a string or a list of strings");
+      const bool takes_ids = is_named(field, "stop_sequences");
+      field.for_each(error_, [&](const Field& stop) {
+        if (stop.is_string()) return add_stop(stop, stop.text(), strings);
+        if (!takes_ids) return refuse(stop, "must be a string");
+        if (!stop.is_list()) return refuse(stop, "must be a string or a list of token ids");
+        std::vector<Token> ids;
+        stop.for_each(error_, [&](const Field& id) { ids.push_back(token_id(id)); });
+        add_stop(stop, ids, sequences);
+      });
     }
-    add_stops<char>(found, std::move(stops), rules_.stop_strings);
+    for (const Field& field : fields(Setting::StopIds)) {
+      if (!field.is_list()) refuse(field, "must be a list of token ids");
+      field.for_each(error_,
+                     [&](const Field& id) { add_stop(id, std::vector{token_id(id)}, sequences); });
+    }
+    merge(strings, rules_.stop_strings);
+    merge(sequences, rules_.stop_tokens);
   }
 
-  void read_stop_ids() {
-    const std::vector<Field> found = fields(stop_id_keys);
-    std::vector<Token> ids;
-    for (const Field& field : found) {
-      if (!field.value->is_array()) refuse(field, "must be a list of token ids");
-      for (std::size_t index = 0; !error_ && index < field.value->size(); ++index) {
-        const Field item = item_of(field, index);
-        const std::optional<Token> id = natural_number<Token>(*item.value);
-        if (!id)
-          refuse(item, "must be a token id: a whole number, not negative, within the id type");
-        if (id && has_room(item, ids.size() + 1, ids.size() + 1)) ids.push_back(*id);
-      }
+  void read_patterns(const RegexCompiler& compile_regex) {
+    std::vector<std::string> patterns;
+    Field source;
+    for (const Field& field : fields(Setting::StopRegex)) {
+      field.for_each(error_, [&](const Field& pattern) {
+        if (pattern.is_string() && pattern.text().empty()) return;
+        if (!compile_regex || rules_.raw_bytes)
+          refuse(field, "regular expressions are not supported as stops");
+        if (!pattern.is_string()) refuse(pattern, "must be a string");
+        if (patterns.size() == limits_.max_patterns)
+          refuse(field,
+                 "that is past the limit of " + std::to_string(patterns.size()) + " patterns");
+        patterns.emplace_back(pattern.text());
+        source = field;
+      });
     }
-    std::vector<View<Token>> stops;
-    stops.reserve(ids.size());
-    for (const Token& id : ids) stops.emplace_back(&id, 1);
-    add_stops<Token>(found, std::move(stops), rules_.stop_tokens);
+    if (error_ || patterns.empty()) return;
+    Expected<Finder> finder = compile_regex(patterns, limits_);
+    if (!finder) return refuse(source, std::string("it cannot be used: ") + finder.error().what());
+    rules_.finders.push_back(std::move(finder).value());
   }
 
-  void read_budget() {
-    std::optional<Field> cap;
-    for (const Field& field : fields(cap_keys)) {
-      if (whole_number(*field.value) == -1) continue;
-      const std::size_t tokens = count(field, ", or -1");
-      if (cap) continue;
-      cap = field;
-      rules_.max_tokens = tokens;
+  void read_length() {
+    Field cap = first_cap(Setting::MaxTokens);
+    if (cap) rules_.max_tokens = count(cap);
+    if (rules_.max_tokens.value_or(SIZE_MAX) > limits_.max_tokens) {
+      rules_.max_tokens = limits_.max_tokens;
+      cap = {};  // it is now the server's
     }
-    const std::vector<Field> minimums = fields(minimum_keys);
+    const std::vector<Field> minimums = fields(Setting::MinTokens);
     for (auto field = minimums.rbegin(); field != minimums.rend(); ++field)
       rules_.min_tokens = count(*field);
 
     if (!rules_.max_tokens || rules_.min_tokens <= *rules_.max_tokens) return;
     if (!minimums.empty()) {
-      refuse(minimums[0], "must not be above " + (cap ? cap->key : "the server's max_tokens") +
+      refuse(minimums[0], "must not be above " + (cap ? cap.key : "the server's max_tokens") +
                               ", which is " + std::to_string(*rules_.max_tokens));
     } else if (cap) {
-      refuse(*cap, "must not be below the server's min_tokens, which is " +
-                       std::to_string(rules_.min_tokens));
+      refuse(cap, "must not be below the server's min_tokens, which is " +
+                      std::to_string(rules_.min_tokens));
     }
   }
 
+  void read_thinking_budget() {
+    const Field budget = first_cap(Setting::ThinkingBudget);
+    if (budget && rules_.markup && !rules_.closing_tokens.empty())
+      rules_.max_reasoning_tokens = count(budget);
+  }
+
+  void read_flags() {
+    if (flag(Setting::IgnoreEos, false).value_or(false)) rules_.eos.clear();
+    rules_.include_stop = flag(Setting::IncludeStop, false).value_or(rules_.include_stop);
+    if (flag(Setting::SkipSpecialTokens, true).value_or(true)) return;
+    rules_.hidden = {};
+    if (rules_.include_stop) rules_.include_eos = true;  // the EOS is both special and a stop
+  }
+
   void read_repetition(const Field& field) {
-    if (!field.value->is_object()) return refuse(field, "must be an object");
-    const Json zero = 0;
-    const auto part = [&](const char* key) {
-      const Json* const value = member(*field.value, key);
-      return Field{field.key + '.' + key, value ? value : &zero};
-    };
-    const Field least = part("min_pattern_size");
-    const Field most = part("max_pattern_size");
-    const Field copies = part("min_count");
-    const Repetition rule{(std::max<std::size_t>)(count(least), 1), count(most), count(copies)};
+    if (!field.is_object()) return refuse(field, "must be an object");
+    const Field least = field.at("min_pattern_size");
+    const Field most = field.at("max_pattern_size");
+    const Field copies = field.at("min_count");
+    const auto number = [&](const Field& part) { return part ? count(part) : 0; };
+    const Repetition rule{(std::max<std::size_t>)(number(least), 1), number(most), number(copies)};
     if (rule.max_period == 0) return rules_.repetition.reset();
     if (rule.max_period > limits_.max_period) {
       refuse(most, "that is past the limit of " + std::to_string(limits_.max_period));
@@ -213,15 +242,31 @@ class RequestReader {
       refuse(least,
              "must not be above max_pattern_size, which is " + std::to_string(rule.max_period));
     }
-    if (copies.value == &zero) refuse(field, "min_count is missing");
+    if (!copies) refuse(field, "min_count is missing");
     if (rule.count < 2) refuse(copies, "must be at least 2");
     rules_.repetition = rule;
   }
 
-  const Json& body_;
+  Field body_;
+  std::vector<Field> objects_ = {body_};  // in which keys are looked for
   Limits limits_;
   Rules<Token> rules_;
   std::optional<Error> error_;
 };
+
+template <class Token, class Json, class = typename Json::value_t>
+Expected<Rules<Token>> read_request(const Json& body, const Rules<Token>& defaults,
+                                    const Limits& limits, const RegexCompiler& compile_regex) {
+  return RequestReader<Token, Json>(body, defaults, limits).read(compile_regex);
+}
+
+template <class Token>
+Expected<Rules<Token>> read_request(std::string_view body, const Rules<Token>& defaults,
+                                    const Limits& limits, const RegexCompiler& compile_regex) {
+  const Limits bounds = in_force(limits);
+  const auto parsed = parse("request", body, bounds, RequestFilter(bounds));
+  if (!parsed) return parsed.error();
+  return read_request(parsed.value(), defaults, limits, compile_regex);
+}
 
 }  // namespace tokenstop::detail

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "../../error.hpp"
 #include "../support/escape.hpp"
 #include "../support/integers.hpp"
 
@@ -16,20 +17,32 @@ namespace tokenstop::detail {
 
 /// Null is absent.
 template <class Json>
-const Json* member(const Json& object, const char* key) {
-  const auto found = object.find(key);
+const Json* member(const Json& object, std::string_view key) {
+  const auto found = object.find(typename Json::string_t(key.data(), key.size()));
   return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+/// A basic_json may have a string type of its own.
+template <class String>
+std::string_view view_of(const String& text) {
+  return {text.data(), text.size()};
+}
+
+template <class Json>
+std::string_view text_of(const Json& string) {
+  return view_of(string.template get_ref<const typename Json::string_t&>());
 }
 
 /// A client's value for an error message: short and printable, whatever its size and depth.
 template <class Json>
 std::string brief(const Json& value, bool is_nested = false) {
-  if (value.is_string()) return quote(cut_short(value.template get_ref<const std::string&>(), 40));
+  if (value.is_string()) return quote(cut_short(text_of(value), 40));
   if (value.is_number_float() && !std::isfinite(value.template get<double>())) {
     const auto number = value.template get<double>();
     return std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity";
   }
-  if (!value.is_structured()) return value.is_binary() ? "binary data" : value.dump();
+  if (value.is_binary()) return "binary data";
+  if (!value.is_structured()) return std::string(view_of(value.dump()));
   std::string items;
   for (auto item = value.begin(); item != value.end(); ++item) {
     if (!items.empty()) items += ", ";
@@ -37,7 +50,7 @@ std::string brief(const Json& value, bool is_nested = false) {
       items += "...";
       break;
     }
-    if (value.is_object()) items += quote(cut_short(item.key(), 40)) + ": ";
+    if (value.is_object()) items += quote(cut_short(view_of(item.key()), 40)) + ": ";
     items += brief(*item, true);
   }
   return value.is_object() ? '{' + items + '}' : '[' + items + ']';
@@ -54,10 +67,10 @@ std::optional<std::int64_t> whole_number(const Json& value) {
     if (std::fabs(number) < 0x1p63 && std::floor(number) == number)
       return static_cast<std::int64_t>(number);
   } else if (value.is_string()) {
-    const auto& text = value.template get_ref<const std::string&>();
-    if (text.find_first_not_of("0123456789+-.eE") == std::string::npos) {
-      return whole_number(nlohmann::json::parse(text, nullptr, false));
-    }
+    const std::string_view text = text_of(value);
+    // A long one would be copied into the parser's error, several times.
+    if (text.size() <= 1024 && text.find_first_not_of("0123456789+-.eE") == std::string_view::npos)
+      return whole_number(nlohmann::json::parse(std::string(text), nullptr, false));
   }
   return std::nullopt;
 }
@@ -68,5 +81,45 @@ std::optional<Integer> natural_number(const Json& value) {
   if (!number || *number < 0 || !fits<Integer>(*number)) return std::nullopt;
   return static_cast<Integer>(*number);
 }
+
+/// A value, which may be absent, and where it stands, so that an error can name both.
+template <class Json>
+struct JsonField {
+  const Json* value = nullptr;
+  std::string key = {};        ///< such as options.stop[1]; empty for the root
+  std::string_view file = {};  ///< empty for a request
+
+  explicit operator bool() const { return value != nullptr; }
+  bool is_string() const { return value && value->is_string(); }
+  bool is_list() const { return value && value->is_array(); }
+  bool is_object() const { return value && value->is_object(); }
+  bool is(bool flag) const { return value && value->is_boolean() && *value == flag; }
+  /// Empty for what is not a string.
+  std::string_view text() const { return is_string() ? text_of(*value) : std::string_view(); }
+
+  JsonField at(std::string_view name) const {
+    return {value ? member(*value, name) : nullptr,
+            (key.empty() ? key : key + '.') + escape(cut_short(name, 40)), file};
+  }
+
+  /// Visits a list's items, but for nulls, until `error` is set. Any other value is a list of one.
+  template <class Visit>
+  void for_each(const std::optional<Error>& error, Visit visit) const {
+    if (value && !is_list()) visit(*this);
+    for (std::size_t index = 0; !error && is_list() && index < value->size(); ++index) {
+      if (!(*value)[index].is_null()) visit(item(index));
+    }
+  }
+  JsonField item(std::size_t index) const {
+    return {&(*value)[index], key + '[' + std::to_string(index) + ']', file};
+  }
+
+  std::string place() const {
+    return key + (key.empty() || file.empty() ? "" : " in ") + std::string(file);
+  }
+  std::string complaint(const std::string& why) const {
+    return place() + " is " + (value ? brief(*value) : "missing") + ", but " + why;
+  }
+};
 
 }  // namespace tokenstop::detail

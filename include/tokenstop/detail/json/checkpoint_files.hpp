@@ -1,0 +1,104 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "../../error.hpp"
+#include "../../limits.hpp"
+#include "parse.hpp"
+#include "value.hpp"
+
+namespace tokenstop::detail {
+
+using FileField = JsonField<nlohmann::json>;
+
+/// A checkpoint's JSON files, each read when it is first asked for. One that is missing or cannot
+/// be read is absent, so its readers go on after an error; the first is kept here.
+class CheckpointFiles {
+ public:
+  explicit CheckpointFiles(const std::filesystem::path& folder) : folder_(folder) {
+    std::error_code code;
+    if (!std::filesystem::is_directory(folder, code)) fail(shown(folder) + " is not a folder");
+  }
+  CheckpointFiles(const nlohmann::json& generation_config, const nlohmann::json& config,
+                  const nlohmann::json& tokenizer_config) {
+    files_["generation_config.json"] = generation_config;
+    files_["config.json"] = config;
+    files_["tokenizer_config.json"] = tokenizer_config;
+  }
+
+  FileField generation_config() { return file("generation_config.json"); }
+  FileField config() { return file("config.json"); }
+  FileField tokenizer_config() { return file("tokenizer_config.json"); }
+  /// Only what decoding needs. Most of the file is `model.merges`.
+  FileField tokenizer() {
+    return file("tokenizer.json", [](const JsonPath& path, const nlohmann::json& /*value*/) {
+      if (path.empty() || path[0] == "added_tokens" || path[0] == "decoder") return true;
+      return path[0] == "model" && (path.size() == 1 || path[1] == "vocab");
+    });
+  }
+
+  /// " in FOLDER", if there is a folder.
+  std::string in_folder() const { return folder_ ? " in " + shown(*folder_) : ""; }
+
+  void fail(const std::string& message) {
+    if (!error_) error_ = Error("checkpoint: " + message);
+  }
+  void refuse(const FileField& field, const std::string& why) { fail(field.complaint(why)); }
+  const std::optional<Error>& error() const { return error_; }
+
+ private:
+  static std::string shown(const std::filesystem::path& path) {
+    const auto text = path.u8string();  // of char, or from C++20 of char8_t
+    return escape(std::string(text.begin(), text.end()));
+  }
+
+  FileField file(const char* name, JsonFilter filter = {}) {
+    const auto [entry, is_new] = files_.try_emplace(name);
+    nlohmann::json& root = entry->second;
+    if (is_new && folder_ && !error_) {
+      const std::filesystem::path path = *folder_ / name;
+      if (const auto cause = read(path, root, std::move(filter)))
+        fail(shown(path) + " is unreadable: " + *cause);
+    }
+    if (!root.is_null() && !root.is_object()) refuse({&root, "", name}, "must be an object");
+    return {root.is_object() && !error_ ? &root : nullptr, "", name};
+  }
+
+  /// Returns what went wrong. A link that leads nowhere is there, and unreadable.
+  static std::optional<std::string> read(const std::filesystem::path& path, nlohmann::json& root,
+                                         JsonFilter filter) {
+    std::error_code code;
+    if (std::filesystem::symlink_status(path, code).type() == std::filesystem::file_type::not_found)
+      return std::nullopt;
+    const auto size = std::filesystem::file_size(path, code);
+    if (code) return code.message();
+    if (size > Limits().max_json_bytes) return too_many_bytes({});
+    std::string bytes(static_cast<std::size_t>(size), '\0');
+    if (!std::ifstream(path, std::ios::binary)
+             .read(bytes.data(), static_cast<std::streamsize>(size)))
+      return "it could not be opened and read";
+
+    const auto error = parse_into(root, bytes, {}, std::move(filter));
+    if (!error) return std::nullopt;
+    if (bytes.rfind("version https://git-lfs.", 8) != std::string::npos)
+      return "it is a Git LFS pointer, and not the file; run git lfs pull";
+    if (!error->is_cut_short) return error->message;
+    return "it is cut short, at " + std::to_string(size) + " bytes: " + error->message;
+  }
+
+  std::optional<std::filesystem::path> folder_;
+  std::map<std::string_view, nlohmann::json> files_;  // null if missing
+  std::optional<Error> error_;
+};
+
+}  // namespace tokenstop::detail

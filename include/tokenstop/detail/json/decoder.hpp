@@ -1,0 +1,187 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../support/utf8.hpp"
+#include "checkpoint_files.hpp"
+#include "value.hpp"
+
+namespace tokenstop::detail {
+
+inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::string replaced;
+  std::size_t copied = 0;
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, copied)) {
+    replaced.append(text, copied, at - copied).append(to);
+    copied = at + from.size();
+  }
+  if (copied != 0) text = replaced.append(text, copied);
+}
+
+/// Byte-level BPE spells a printable Latin-1 byte as itself, and the other 68, in order, from
+/// U+0100 on. A token with any other character is not spelled in bytes, and stays as it is.
+inline void decode_byte_level(std::string& token) {
+  static constexpr auto byte_of = [] {
+    std::array<int, 256 + 68> table{};
+    for (std::size_t byte = 0, next = 256; byte < 256; ++byte) {
+      const bool is_printable = (byte > 0x20 && byte < 0x7F) || (byte > 0xA0 && byte != 0xAD);
+      table[byte] = -1;
+      table[is_printable ? byte : next++] = static_cast<int>(byte);
+    }
+    return table;
+  }();
+  std::string bytes;
+  for (std::size_t at = 0; at < token.size(); ++at) {
+    std::size_t code = static_cast<unsigned char>(token[at]);
+    if (code >= 0xE0) return;
+    if (code >= 0xC0) code = code % 32 * 64 + static_cast<unsigned char>(token[++at]) % 64U;
+    if (code >= byte_of.size() || byte_of[code] < 0) return;
+    bytes += static_cast<char>(byte_of[code]);
+  }
+  token = std::move(bytes);
+}
+
+/// `<0x0A>` is one byte.
+inline void decode_byte_fallback(std::string& token) {
+  if (token.size() != 6 || token.compare(0, 3, "<0x") != 0 || token[5] != '>') return;
+  unsigned char byte = 0;
+  if (std::from_chars(&token[3], &token[5], byte, 16).ptr == &token[5])
+    token.assign(1, static_cast<char>(byte));
+}
+
+/// WordPiece's `cleanup`, which sees one token at a time.
+inline void close_up_punctuation(std::string& token) {
+  constexpr std::pair<std::string_view, std::string_view> replacements[] = {
+      {" .", "."},   {" ?", "?"},     {" !", "!"},    {" ,", ","},
+      {" ' ", "'"},  {" n't", "n't"}, {" 'm", "'m"},  {" do not", " don't"},
+      {" 's", "'s"}, {" 've", "'ve"}, {" 're", "'re"}};
+  for (const auto& [from, to] : replacements) replace_all(token, from, to);
+}
+
+/// tokenizer.json's `decoder`, as steps on one token. It refuses a decoder whose output for a token
+/// depends on more than whether that token is the first.
+class Decoder {
+ public:
+  explicit Decoder(CheckpointFiles& files) : files_(files) {
+    if (const FileField decoder = files.tokenizer().at("decoder")) {
+      add(decoder);
+    } else {  // tokens are joined by spaces
+      steps_.emplace_back(
+          [](std::string& token, bool first) { token.insert(0, first ? "" : " "); });
+    }
+  }
+
+  std::string decode(std::string_view token, bool first) const {
+    std::string piece(token);
+    for (const auto& step : steps_) step(piece, first);
+    return piece;
+  }
+
+ private:
+  void add(const FileField& decoder) {
+    const std::string_view type = decoder.at("type").text();
+    if (type == "Sequence") {
+      if (!decoder.at("decoders").is_list())
+        files_.refuse(decoder.at("decoders"), "must be a list");
+      decoder.at("decoders").for_each(files_.error(), [&](const FileField& step) { add(step); });
+    } else if (type == "ByteLevel") {
+      steps_.emplace_back([](std::string& token, bool /*first*/) { decode_byte_level(token); });
+      is_fused_ = true;
+    } else if (type == "ByteFallback" && !is_fused_) {
+      steps_.emplace_back([](std::string& token, bool /*first*/) { decode_byte_fallback(token); });
+    } else if (type == "Fuse") {
+      is_fused_ = true;
+    } else if (type == "Replace") {
+      add_replace(decoder);
+    } else if (type == "Strip") {
+      add_strip(decoder);
+    } else if (type == "Metaspace" && !is_fused_) {
+      add_metaspace(decoder);
+    } else if (type == "WordPiece" && !is_fused_) {
+      add_word_piece(decoder);
+    } else {
+      refuse(decoder, is_fused_ ? "after one that joins the tokens" : "");
+    }
+  }
+
+  void add_replace(const FileField& decoder) {
+    const std::string_view from = decoder.at("pattern").at("String").text();
+    const std::string_view to = decoder.at("content").text();
+    if (from.empty()) return refuse(decoder, "with a pattern that is no plain string");
+    if (is_fused_ && first_sequence(from).length != from.size())
+      return refuse(decoder, "with a pattern that may span tokens");
+    // So that no chain of these can make the table larger than the file.
+    if (to.size() > from.size())
+      return files_.refuse(decoder.at("content"), "must not be longer than the pattern");
+    steps_.emplace_back([=](std::string& token, bool /*first*/) { replace_all(token, from, to); });
+  }
+
+  void add_strip(const FileField& decoder) {
+    const std::string_view blank = required_text(decoder.at("content"));
+    const std::size_t start = count(decoder.at("start"));
+    const std::size_t stop = count(decoder.at("stop"));
+    if (is_fused_ && (start > 1 || stop > 0))
+      return refuse(decoder, "that may reach past a text's first token");
+    steps_.emplace_back([=, is_fused = is_fused_](std::string& token, bool first) {
+      if (is_fused && !first) return;
+      std::string_view rest = token;
+      for (auto left = start; left != 0 && rest.substr(0, blank.size()) == blank; --left)
+        rest.remove_prefix(blank.size());
+      for (auto left = stop; left != 0 && rest.size() >= blank.size() &&
+                             rest.substr(rest.size() - blank.size()) == blank;
+           --left)
+        rest.remove_suffix(blank.size());
+      token = std::string(rest);
+    });
+  }
+
+  void add_metaspace(const FileField& decoder) {
+    const std::string_view mark = required_text(decoder.at("replacement"));
+    const bool has_prefix =
+        decoder.at("prepend_scheme").text() != "never" && !decoder.at("add_prefix_space").is(false);
+    steps_.emplace_back([=](std::string& token, bool first) {
+      replace_all(token, mark, first && has_prefix ? "" : " ");
+    });
+  }
+
+  void add_word_piece(const FileField& decoder) {
+    const FileField given = decoder.at("prefix");
+    const std::string_view prefix = given ? given.text() : "##";
+    const bool cleans_up = !decoder.at("cleanup").is(false);
+    steps_.emplace_back([=](std::string& token, bool first) {
+      const bool continues = token.compare(0, prefix.size(), prefix) == 0;
+      if (!first) token = continues ? token.substr(prefix.size()) : ' ' + token;
+      if (cleans_up) close_up_punctuation(token);
+    });
+  }
+
+  std::string_view required_text(const FileField& field) {
+    if (field.text().empty()) files_.refuse(field, "must be a string that is not empty");
+    return field.text();
+  }
+
+  std::size_t count(const FileField& field) {
+    const auto number = field ? natural_number<std::size_t>(*field.value) : 0;
+    if (!number) files_.refuse(field, "must be a whole number, not negative");
+    return number.value_or(0);
+  }
+
+  void refuse(const FileField& decoder, const std::string& which) {
+    files_.refuse(decoder.at("type"), "no table of pieces can express such a decoder" +
+                                          (which.empty() ? which : ' ' + which));
+  }
+
+  CheckpointFiles& files_;
+  std::vector<std::function<void(std::string& token, bool first)>> steps_;
+  bool is_fused_ = false;  // the tokens are now one string, so later steps see the whole text
+};
+
+}  // namespace tokenstop::detail
