@@ -26,6 +26,8 @@ inline std::vector<CostlyPattern> costly_patterns() {
       {"recursion", "(.(?1)?(?1)?)[#%]", "a"},
       {"many groups", repeat("()", 110) + "(?:.+)+[#%]", "a"},
       {"failing repeat", "(?:(?!\\w{990}).|.)+[#%]", "a"},
+      {"quoted repeat", "(?:(?!\\Q[\\E{990}).|.)+[#%]", "["},
+      {"caseless letter", "(?i)" + rescanning("s") + "|.+[#%]", "S"},
       {"back-reference", "(?i)(.{100})(?:.?(?!\\1{8}#)|.)+[#%]", "a"},
       {"look-behind", "(?:(?<!#.{250}).|.)+[#%]", "я"},
       {"long class", rescanning("[^" + repeat("\\pN", 70) + "]"), "a"},

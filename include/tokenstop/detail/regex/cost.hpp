@@ -62,7 +62,7 @@ class Costs {
   /// A class that goes beyond ASCII is a list, tried in turn, to which (?i) adds the other cases.
   static Work cost_of_byte(const Item& item, bool caseless) {
     if (item.kind == Item::BackReference) return caseless ? 8 : 2;
-    if (!starts_with(item.text, "[")) return starts_with(item.text, "\\") ? 3 : 2;
+    if (!starts_with(item.text, "[")) return caseless || starts_with(item.text, "\\") ? 3 : 2;
     Work cost = 2 + (caseless ? static_cast<Work>(item.text.size()) : 0);  // k adds U+212A
     for (std::string_view rest = item.text; !rest.empty(); rest.remove_prefix(1)) {
       const bool high = static_cast<unsigned char>(rest[0]) >= 0xC0 ||
@@ -81,8 +81,8 @@ class Costs {
   static std::size_t least_repeats(std::string_view text) {
     std::size_t least = 1;
     for (std::size_t at = 1; at < text.size(); ++at) {
-      if (text[at] != '{' || (at == 2 && starts_with_any(text, {"\\x", "\\o"}))) continue;
-      if (text[0] == '[' && at < text.find(']')) continue;
+      if (text[at] != '{') continue;
+      if (at >= 2 && starts_with_any(text.substr(at - 2), {"\\x", "\\o"})) continue;
       const std::size_t digits = (std::min)(text.find_first_not_of(" \t", at + 1), text.size());
       std::uint16_t count = 0;
       std::from_chars(text.data() + digits, text.data() + text.size(), count);
