@@ -23,6 +23,8 @@ tokenstop_need(fmt fmtlib/fmt 12.2.0)
 tokenstop_need(nlohmann_json nlohmann/json v3.12.0)
 tokenstop_need(CLI11 CLIUtils/CLI11 v2.5.0)
 
+# A part's target is imported, and would make include/ a system folder, in which nothing warns.
+set_property(GLOBAL PROPERTY tokenstop_include_dir "")
 _tokenstop_provide(regex QUIET)
 if(NOT TARGET tokenstop::regex)
   set(PCRE2_SUPPORT_JIT ON CACHE BOOL "")

@@ -7,14 +7,14 @@
 
 using Strings = std::vector<std::string>;
 
-inline tokenstop::Rules rules_with(const Strings& patterns) {
+inline tokenstop::Rules<> rules_with(const Strings& patterns) {
   tokenstop::Rules rules;
   rules.finders.push_back(tokenstop::compile_regex(patterns).value());
   return rules;
 }
 
 /// A row that is given these pieces, and ends as Length if nothing stops it.
-inline tokenstop::Result<> run(const tokenstop::Rules& rules, const Strings& pieces) {
+inline tokenstop::Result<> run(const tokenstop::Rules<>& rules, const Strings& pieces) {
   tokenstop::Stream stream(rules);
   tokenstop::Result<> result;
   for (const std::string& piece : pieces) {

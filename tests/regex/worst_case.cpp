@@ -15,7 +15,7 @@ double milliseconds_in(Work work) {
   return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
-double slowest_token(const tokenstop::Rules& rules, const Strings& pieces) {
+double slowest_token(const tokenstop::Rules<>& rules, const Strings& pieces) {
   tokenstop::Stream stream(rules);
   double slowest = 0;
   for (const std::string& piece : pieces) {
