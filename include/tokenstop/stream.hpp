@@ -9,6 +9,7 @@
 
 #include "delta.hpp"
 #include "detail/stream/pipeline.hpp"
+#include "detail/support/compiler.hpp"
 #include "reason.hpp"
 #include "rules.hpp"
 
@@ -48,7 +49,8 @@ class Stream {
   /// Takes one token. Once the row has ended, this takes and releases nothing.
   /// The piece is copied. It must not be a view from this stream's last delta, which dies here.
   /// If memory fails, the stream is as it was. If a payload throws, it is so, or ended as Error.
-  Delta<Token, Payload> push(Token id, std::string_view piece = {}, Payload payload = {}) {
+  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> push(Token id, std::string_view piece = {},
+                                                     Payload payload = {}) {
     pipeline_.offer(id, piece, std::move(payload));
     return pipeline_.release();
   }

@@ -64,6 +64,7 @@ class Cursor {
   }
 
   void restart() noexcept { node_ = 0; }
+  void move_to(std::uint32_t node) noexcept { node_ = node; }
   std::uint32_t node() const noexcept { return node_; }
 
  private:

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "../../delta.hpp"
+#include "../support/compiler.hpp"
 #include "held_text.hpp"
 #include "held_tokens.hpp"
 #include "part_borders.hpp"
@@ -37,7 +38,8 @@ class HeldOutput {
   void reserve_markers(std::size_t count) { parts_.reserve(count); }
 
   /// Adds a token whose piece has been written to `room`.
-  void add(Token id, Payload&& payload, Channel channel, std::size_t length, bool is_ascii) {
+  TOKENSTOP_DETAIL_INLINE void add(Token id, Payload&& payload, Channel channel, std::size_t length,
+                                   bool is_ascii) {
     text_.reserve_decoding(length, is_ascii);
     tokens_.add(id, std::move(payload), channel, text_.end(), text_.end() + length);
     text_.commit(length);
@@ -70,7 +72,8 @@ class HeldOutput {
   }
 
   /// Releases all that lies before both the byte at `cut` and the newest `held_tokens`.
-  void release(Offset cut, std::size_t held_tokens, Delta<Token, Payload>& delta) noexcept {
+  TOKENSTOP_DETAIL_INLINE void release(Offset cut, std::size_t held_tokens,
+                                       Delta<Token, Payload>& delta) noexcept {
     const std::size_t free_tokens = tokens_.size() - held_tokens;
     const std::size_t count = tokens_.kept_by(cut, free_tokens);
     if (held_tokens != 0) cut = (std::min)(cut, tokens_.begin_of(free_tokens));

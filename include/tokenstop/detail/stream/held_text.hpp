@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
+#include "../support/compiler.hpp"
 #include "../support/emit_buffer.hpp"
 #include "../support/utf8.hpp"
 #include "run.hpp"
@@ -56,7 +57,7 @@ class HeldText {
   }
 
  private:
-  Span<char> decode(std::size_t length, bool is_final) noexcept {
+  TOKENSTOP_DETAIL_NOINLINE Span<char> decode(std::size_t length, bool is_final) noexcept {
     bytes_.release(decode_utf8({bytes_.held().data(), length}, is_final, decoded_));
     needs_decoding_ = !bytes_.empty();
     return decoded_.release(decoded_.size());

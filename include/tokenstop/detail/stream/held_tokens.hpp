@@ -6,6 +6,7 @@
 
 #include "../../channel.hpp"
 #include "../../delta.hpp"
+#include "../support/compiler.hpp"
 #include "../support/emit_buffer.hpp"
 #include "run.hpp"
 
@@ -31,7 +32,8 @@ class HeldTokens {
   Offset begin_of(std::size_t index) const noexcept { return extents_.held()[index].begin; }
 
   /// If this throws, nothing was added, and nothing was lost unless `lost_payloads`.
-  void add(Token id, Payload&& payload, Channel channel, Offset begin, Offset end) {
+  TOKENSTOP_DETAIL_INLINE void add(Token id, Payload&& payload, Channel channel, Offset begin,
+                                   Offset end) {
     ids_.reserve(1);
     channels_.reserve(1);
     extents_.reserve(1);

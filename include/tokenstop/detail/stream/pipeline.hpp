@@ -13,6 +13,7 @@
 #include "../../reason.hpp"
 #include "../../rules.hpp"
 #include "../match/cursor.hpp"
+#include "../support/compiler.hpp"
 #include "../support/scope_exit.hpp"
 #include "held_output.hpp"
 #include "repetition_detector.hpp"
@@ -34,6 +35,7 @@ class Pipeline {
   void assign(const Rules<Token>& rules) {
     held_.reset(false, nullptr);
     has_rules_ = false;
+    fast_until_ = 0;
     reason_ = Reason::Error;
     rules_ = rules;
     text_.assign(rules_);
@@ -52,26 +54,22 @@ class Pipeline {
     sampled_ = sampled_at_release_ = reasoning_tokens_ = 0;
     reason_.reset();
     is_ending_released_ = false;
+    fast_until_ = fast_path_limit();
     if (rules_.max_tokens == std::size_t{0}) end(Reason::Length);
   }
 
-  void offer(Token id, std::string_view piece, Payload&& payload) {
-    if (reason_) return;
-    const Sample sample = classify(id, piece);
-    const Scan scan = text_.scan(sample.text, held_.room(sample.text.size()));
-    if (!scan.is_plain || sample.marker) text_.reserve(held_, scan, sample.text.size());
-    if (rules_.repetition) repetition_.reserve();
-    add(sample, scan, std::move(payload));
-    apply_rules(sample, scan);
+  TOKENSTOP_DETAIL_INLINE void offer(Token id, std::string_view piece, Payload&& payload) {
+    if (!try_fast_path(id, piece, payload)) apply_rules(id, piece, payload);
   }
 
   /// Ends the row, unless a stop that was waiting in undecided bytes does so first.
   void end(Reason reason) noexcept {
     if (!text_.reason()) text_.flush(held_);
     reason_ = text_.reason().value_or(reason);
+    fast_until_ = 0;
   }
 
-  Delta<Token, Payload> release() noexcept {
+  TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> release() noexcept {
     Delta<Token, Payload> delta;
     const Offset cut = reason_ ? held_.text().end() : text_.passed();
     held_.release(cut, reason_ || rules_.include_stop ? 0 : sequences_.hold(), delta);
@@ -128,10 +126,64 @@ class Pipeline {
     const CompiledMarker* marker;  // the one that a hidden token is
   };
 
+  /// Most tokens are text about which no rule has anything to say. They are only added.
+  TOKENSTOP_DETAIL_INLINE bool try_fast_path(Token id, std::string_view piece, Payload& payload) {
+    if (sampled_ >= fast_until_ || is_eos(id) || rules_.hidden.contains(id)) return false;
+    const Scan scan = text_.scan(piece, held_.room(piece.size()));
+    if (!scan.is_plain()) return false;
+    add(id, payload, channel(), piece.size(), scan.is_ascii);
+    text_.skip(held_, scan);
+    return true;
+  }
+
+  /// The count of tokens up to which only EOS, hidden ids and the text itself can matter.
+  std::size_t fast_path_limit() const noexcept {
+    const bool reads_every_id =
+        !rules_.stop_tokens.empty() || rules_.repetition || rules_.max_reasoning_tokens;
+    if (reads_every_id || sampled_ < rules_.min_tokens || !text_.is_idle()) return 0;
+    return rules_.max_tokens.value_or(SIZE_MAX) - 1;
+  }
+
+  /// Takes any token. This is the order of the rules.
+  TOKENSTOP_DETAIL_NOINLINE void apply_rules(Token id, std::string_view piece, Payload& payload) {
+    if (reason_) return;
+    const Sample sample = classify(id, piece);
+    const Scan scan = text_.scan(sample.text, held_.room(sample.text.size()));
+    text_.reserve(held_, scan, sample.text.size());
+    if (rules_.repetition) repetition_.reserve();
+    add(id, payload, sample.channel, sample.text.size(), scan.is_ascii);
+
+    // Nothing fails from here on.
+    if (!sample.is_armed) text_.disarm_before(held_.text().end());
+    if (rules_.max_reasoning_tokens) {
+      budget_.push(id, sample.marker ? sample.piece : sample.text, rules_.closing_tokens);
+    }
+    sequences_.step(id);
+    std::optional<Reason> reason = sample.is_armed ? apply_id_rules(sample) : std::nullopt;
+
+    if (sample.marker && (reason != Reason::StopTokens || rules_.include_stop)) {
+      text_.read_hidden(held_, rules_, *sample.marker);
+    } else {
+      text_.read(held_, rules_);
+    }
+    if (text_.reason()) reason = text_.reason();
+
+    if (!reason && repeats(sample)) reason = Reason::Repetition;
+    if (!reason && rules_.max_tokens == sampled_) reason = Reason::Length;
+    fast_until_ = fast_path_limit();
+    if (reason) end(*reason);
+  }
+
+  bool is_eos(Token id) const noexcept {
+    for (const Token eos : rules_.eos) {
+      if (eos == id) return true;
+    }
+    return false;
+  }
+
   Sample classify(Token id, std::string_view piece) const noexcept {
     const bool is_armed = sampled_ >= rules_.min_tokens;
-    bool is_eos = false;
-    for (const Token eos : rules_.eos) is_eos |= eos == id;
+    const bool is_eos = this->is_eos(id);
     if (is_eos && !rules_.include_eos) piece = {};
     if (!rules_.hidden.contains(id)) {
       return {id, is_armed, is_eos, false, piece, piece, channel(), nullptr};
@@ -146,43 +198,18 @@ class Pipeline {
   }
 
   /// The last step that can fail.
-  void add(const Sample& sample, const Scan& scan, Payload&& payload) {
+  TOKENSTOP_DETAIL_INLINE void add(Token id, Payload& payload, Channel channel, std::size_t length,
+                                   bool is_ascii) {
     // A payload that throws while the held ones are moved takes them with it.
     const ScopeExit end_if_damaged([this] {
       if (std::is_nothrow_move_constructible_v<Payload> || !held_.lost_payloads()) return;
       held_.drop_tokens(held_.tokens());
       reason_ = Reason::Error;
+      fast_until_ = 0;
     });
-    held_.add(sample.id, std::move(payload), sample.channel, sample.text.size(), scan.is_ascii);
-  }
-
-  /// The order of the rules.
-  void apply_rules(const Sample& sample, const Scan& scan) noexcept {
-    count(sample);
-    sequences_.step(sample.id);
-    std::optional<Reason> reason = sample.is_armed ? apply_id_rules(sample) : std::nullopt;
-
-    if (sample.marker && (reason != Reason::StopTokens || rules_.include_stop)) {
-      text_.read_hidden(held_, rules_, *sample.marker);
-    } else if (scan.is_plain && !reason) {
-      text_.skip(held_, scan);
-    } else {
-      text_.read(held_, rules_);
-    }
-    if (text_.reason()) reason = text_.reason();
-
-    if (!reason && repeats(sample)) reason = Reason::Repetition;
-    if (!reason && rules_.max_tokens == sampled_) reason = Reason::Length;
-    if (reason) end(*reason);
-  }
-
-  void count(const Sample& sample) noexcept {
+    held_.add(id, std::move(payload), channel, length, is_ascii);
     ++sampled_;
-    reasoning_tokens_ += channel() == Channel::Reasoning ? 1U : 0U;
-    if (!sample.is_armed) text_.disarm_before(held_.text().end());
-    if (rules_.max_reasoning_tokens) {
-      budget_.push(sample.id, sample.marker ? sample.piece : sample.text, rules_.closing_tokens);
-    }
+    reasoning_tokens_ += this->channel() == Channel::Reasoning ? 1U : 0U;
   }
 
   /// If the token itself ends the row, drops what the result does not keep, and gives the reason.
@@ -229,6 +256,7 @@ class Pipeline {
   std::vector<Token> masked_;
 
   std::size_t sampled_ = 0;
+  std::size_t fast_until_ = 0;  // see `fast_path_limit`
   std::size_t sampled_at_release_ = 0;
   std::size_t reasoning_tokens_ = 0;
   Cursor<Token> sequences_;

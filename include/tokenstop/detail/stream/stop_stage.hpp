@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "../../stop_set.hpp"
@@ -38,7 +39,7 @@ class StopStage {
 
   /// For the fast path.
   Cursor<char> cursor() const noexcept { return cursor_; }
-  void skip_to(Cursor<char> cursor) noexcept { cursor_ = cursor; }
+  void skip_to(std::uint32_t node) noexcept { cursor_.move_to(node); }
 
  private:
   Cursor<char> cursor_;

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "../../rules.hpp"
+#include "../support/compiler.hpp"
 #include "finder_stage.hpp"
 #include "held_output.hpp"
 #include "marker_stage.hpp"
@@ -29,10 +31,13 @@ class TextStages {
 
   /// What one pass over a piece shows, before anything is changed.
   struct Scan {
+    /// Idle stages have nothing to say about such a piece, but where the stops' cursor now is.
+    bool is_plain() const noexcept { return !may_end_stop && marker_starts == 0; }
+
     bool is_ascii;
-    bool is_plain;              // no stage has more to say than where the stops' cursor now is
+    bool may_end_stop;
     std::size_t marker_starts;  // bytes that may begin a marker
-    Cursor<char> stops;
+    std::uint32_t stop_node;
   };
 
   void assign(const Rules<Token>& rules) {
@@ -56,6 +61,8 @@ class TextStages {
   }
 
   const MarkerStage& markers() const noexcept { return markers_; }
+  /// Whether a plain piece may be skipped. The gate and the finders must see every byte.
+  bool is_idle() const noexcept { return can_skip_ && markers_.is_idle(); }
   /// The first byte that some stage holds.
   Offset passed() const noexcept { return passed_; }
   /// StopString or Error, once a stage has ended the row.
@@ -72,7 +79,7 @@ class TextStages {
 
   /// Copies `piece` to `out`. The end of a loop over a piece is mispredicted, at more cost than
   /// its body, so all that most tokens need is done in this one.
-  Scan scan(std::string_view piece, char* out) const noexcept {
+  TOKENSTOP_DETAIL_INLINE Scan scan(std::string_view piece, char* out) const noexcept {
     const bool* const begins_marker = markers_.begins_marker();
     Cursor<char> stops = stops_.cursor();
     unsigned bits = 0;
@@ -82,8 +89,7 @@ class TextStages {
       bits |= static_cast<unsigned char>(byte);
       marker_starts += begins_marker[static_cast<unsigned char>(byte)];
     });
-    const bool is_plain = has_no_stop && marker_starts == 0 && can_skip_ && markers_.is_idle();
-    return {bits < 0x80, is_plain, marker_starts, stops};
+    return {bits < 0x80, !has_no_stop, marker_starts, stops.node()};
   }
 
   /// All that reading the scanned piece can need, so that the reading cannot fail half-way.
@@ -100,7 +106,7 @@ class TextStages {
   /// The fast path, for a piece whose scan `is_plain`.
   void skip(const Held& held, const Scan& scan) noexcept {
     markers_.skip_to(held.text().end());
-    stops_.skip_to(scan.stops);
+    stops_.skip_to(scan.stop_node);
     passed_ = held.text().end() - stops_.hold(policy_);
   }
 
@@ -172,7 +178,7 @@ class TextStages {
   MarkerStage markers_;
   StopStage stops_;
   MatchPolicy policy_;
-  bool can_skip_ = false;  // the gate and the finders must see every byte
+  bool can_skip_ = false;
   std::optional<Reason> reason_;
   Offset passed_ = 0;
   Offset stops_end_ = 0;

@@ -10,9 +10,7 @@
 #if defined(__GNUC__)
 #define TOKENSTOP_DETAIL_INLINE [[gnu::always_inline]] inline
 #define TOKENSTOP_DETAIL_NOINLINE [[gnu::noinline]]
-#define TOKENSTOP_DETAIL_RARELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 #else
 #define TOKENSTOP_DETAIL_INLINE inline
 #define TOKENSTOP_DETAIL_NOINLINE
-#define TOKENSTOP_DETAIL_RARELY(condition) (condition)
 #endif
