@@ -1,10 +1,12 @@
 #include <nlohmann/json.hpp>
 #include <replay/replay.hpp>
 
+#include <algorithm>
 #include <sstream>
 
 #include "../support/catch.hpp"
 #include "../support/encodings.hpp"
+#include "folder.hpp"
 
 namespace {
 
@@ -71,6 +73,17 @@ TEST_CASE("a broken line names its place and cause, and the others still run") {
       {R"({"tokens": [1], "steps": [2]})", "must sum"},
       {R"({"rows": [{"tokens": [1], "steps": [1]}]})", "rows[0].steps"},
       {R"({"rows": [], "layout": "dense"})", "layout is"},
+      {R"({"tokens": [], "finish": "eos"})",
+       "must be one of cancelled, error, length, stop, context_full"},
+      {R"({"tokens": [], "prompt": 1})", "prompt is 1"},
+      {R"({"tokens": [], "rules": {"markup": 1}})", "rules.markup is 1"},
+      {R"({"tokens": [], "rules": {"markup": {"sections": {"a": {"channel": "b"}}}}})",
+       "rules.markup.sections.a.channel is"},
+      {R"({"tokens": [], "rules": {"max_reasoning_tokens": 1}})", "max_reasoning_tokens"},
+      {R"({"tokens": [], "tokenizer_config": {}})", "no EOS id"},
+      {R"({"tokens": [], "checkpoint": "no such folder"})", "is not a folder"},
+      {R"({"tokens": [], "checkpoint": ".", "config": {}})", "beside config"},
+      {R"({"tokens": [], "checkpoint": ".", "rules": {}})", "beside checkpoint"},
   }));
   const Replayed run("\n" + line + "\n" + R"({"tokens": [4]})");
   CHECK_FALSE(run.passed);
@@ -119,4 +132,63 @@ TEST_CASE("replay prints no control character from a model") {
       R"({"name": "\u009b", "tokens": [1], "pieces": ["\u001b\u007f\u009b"], "expect": {"text": "", "\u001b": 1}})");
   CHECK_THAT(run.output, mentions(R"("text":"\u001b\u007f\u009b")"));
   CHECK((run.output + run.complaints).find_first_of("\x1B\x7F\x9B") == std::string::npos);
+}
+
+TEST_CASE("a row with a markup has more keys, alone and in a batch") {
+  const std::string row =
+      R"({"rules": {"markup": "qwen3", "max_reasoning_tokens": 1, "closing_tokens": [9]}, )"
+      R"("prompt": "<think>", "tokens": [5], "pieces": ["Hm"], "finish": "context_full"})";
+  auto expected = nlohmann::json::parse(R"(
+    {"text": "Hm", "tokens": [5], "reason": "context_full", "stop": null, "sampled": 1,
+     "parts": [{"channel": "reasoning", "section": "thinking", "index": 0, "text": "Hm", "closed": false}],
+     "channels": ["reasoning"], "reasoning_tokens": 1, "finish_reason": "length"})");
+  CHECK(nlohmann::json::parse(Replayed(R"({"rows": [)" + row + "]}").output)["rows"][0] ==
+        expected);
+
+  expected["name"] = nullptr;
+  expected["deltas"] = nlohmann::json::parse(R"([{"text": "Hm", "tokens": [5], "forced": [9]},
+                                                 {"text": "", "tokens": [], "parts": [], "forced": []}])");
+  expected["deltas"][0]["parts"] = expected["parts"];
+  CHECK(nlohmann::json::parse(Replayed(row).output) == expected);
+}
+
+TEST_CASE("a batch's row with no tokens ends as it says") {
+  CHECK_THAT(Replayed(R"({"rows": [{"tokens": [], "finish": "stop"}]})").output,
+             mentions(R"("reason":"stop")"));
+}
+
+TEST_CASE("a row's pieces may come from its checkpoint") {
+  const Folder folder;
+  folder.write("config.json", R"({"eos_token_id": 1})");
+  nlohmann::json line = {{"checkpoint", folder.path.string()}, {"tokens", {0, 7, 0, 1}}};
+  CHECK_THAT(Replayed(line.dump()).complaints, mentions("no tokenizer.json"));
+  folder.write("tokenizer.json", R"({"model": {"vocab": {"a": 0}}})");
+  CHECK_THAT(Replayed(line.dump()).output,
+             mentions(R"("text":" a a","tokens":[0,7,0],"reason":"eos")"));
+  line["pieces"] = {"x", "y", "z", ""};
+  CHECK_THAT(Replayed(line.dump()).output, mentions(R"("text":"xyz")"));
+}
+
+TEST_CASE("a pretty-printed file is told, once, to have one object a line") {
+  const auto batch = nlohmann::json::parse(R"({"rows": [{"tokens": [1]}, {"tokens": []}]})");
+  const std::vector<std::string> files = {batch.dump(2),
+                                          batch.dump(0),
+                                          batch.dump(1, '\t') + "\n\n" + batch.dump(4),
+                                          nlohmann::json{batch, batch}.dump(2),
+                                          "{\"tokens\": [1],\r\n \"pieces\": [\"a\"]}",
+                                          "{\"rows\": [\n  {\"tokens\": [1]}\n]}",
+                                          "[\n{\"tokens\": [1]},\n{\"tokens\": [2]}\n]"};
+  for (const std::string& file : files) {
+    const Replayed run(file + "\n" + R"({"tokens": [4]})");
+    CHECK_FALSE(run.passed);
+    CHECK_THAT(run.complaints, mentions("line 1: ") && mentions("one object a line"));
+    CHECK(std::count(run.complaints.begin(), run.complaints.end(), '\n') == 1);
+    CHECK_THAT(run.output, mentions(R"("tokens":[4])"));
+  }
+}
+
+TEST_CASE("lines that are only broken are each reported") {
+  const Replayed run("{\"tokens\": [1\n[]\n{\"tokens\": [\n{\"tokens\": [4]}\n{\"tokens\":");
+  CHECK_THAT(run.complaints, mentions("line 1") && mentions("line 2") && mentions("line 3") &&
+                                 mentions("line 5") && !mentions("one object a line"));
 }

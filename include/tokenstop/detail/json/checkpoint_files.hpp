@@ -82,6 +82,7 @@ class CheckpointFiles {
       return std::nullopt;
     const auto size = std::filesystem::file_size(path, code);
     if (code) return code.message();
+    if (size == 0) return "it is empty";
     if (size > Limits().max_json_bytes) return too_many_bytes({});
     std::string bytes(static_cast<std::size_t>(size), '\0');
     if (!std::ifstream(path, std::ios::binary)

@@ -41,7 +41,7 @@ inline void decode_byte_level(std::string& token) {
   std::string bytes;
   for (std::size_t at = 0; at < token.size(); ++at) {
     std::size_t code = static_cast<unsigned char>(token[at]);
-    if (code >= 0xE0) return;
+    if (code >= 0xE0 || (code >= 0xC0 && at + 1 == token.size())) return;
     if (code >= 0xC0) code = code % 32 * 64 + static_cast<unsigned char>(token[++at]) % 64U;
     if (code >= byte_of.size() || byte_of[code] < 0) return;
     bytes += static_cast<char>(byte_of[code]);
