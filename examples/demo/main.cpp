@@ -1,6 +1,8 @@
 #include <fmt/ranges.h>
+#if __has_include(<sys/ioctl.h>)
 #include <sys/ioctl.h>
 #include <unistd.h>
+#endif
 
 #include <chrono>
 #include <fstream>
@@ -25,19 +27,19 @@ struct Demo {
   std::vector<Column> columns;
 };
 
-Demo load(const Arguments& args) {
-  Demo demo;
-  std::ifstream file(RECORDINGS);
+void add_rows(Demo& demo, const std::string& path, bool scripted, const Arguments& args) {
+  std::ifstream file(path);
+  if (!file) throw std::runtime_error("cannot read " + path);
   for (std::string line; std::getline(file, line);) {
     const nlohmann::json json = tokenstop::parse_json(line).value();
     auto row = std::get<replay::RecordedRow>(replay::read_recording(json));
     if (!args.stops.empty()) row.rules.stop_strings = args.stops;
     if (args.max_tokens) row.rules.max_tokens = args.max_tokens;
     demo.batch.rows.push_back(row);
-    demo.columns.emplace_back().prompt = json.at("name");
+    Column& column = demo.columns.emplace_back();
+    column.prompt = json.at("name");
+    column.scripted = scripted;
   }
-  if (demo.columns.empty()) throw std::runtime_error("cannot read " RECORDINGS);
-  return demo;
 }
 
 /// A row is cancelled here only if its recording runs out.
@@ -50,14 +52,18 @@ std::string ending_of(const tokenstop::RowDelta<replay::Token>& delta) {
 }
 
 std::optional<Screen> terminal() {
+#if __has_include(<sys/ioctl.h>)
   winsize size{};
-  if (isatty(STDOUT_FILENO) == 0 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
-    return std::nullopt;
-  return size.ws_col != 0 ? Screen(size.ws_col, size.ws_row) : Screen(80, 24);
+  if (isatty(STDOUT_FILENO) != 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+    return size.ws_col != 0 ? Screen(size.ws_col, size.ws_row) : Screen(80, 24);
+#endif
+  return std::nullopt;
 }
 
 int show(const Arguments& args) {
-  Demo demo = load(args);
+  Demo demo;
+  add_rows(demo, DEMO_FOLDER "/recordings.jsonl", false, args);
+  add_rows(demo, DEMO_FOLDER "/scripted.jsonl", true, args);
   const replay::RecordedModel recordings(demo.batch);
   const auto model = [&](tokenstop::Batch<replay::Token>& batch) {
     recordings(batch);
@@ -69,7 +75,9 @@ int show(const Arguments& args) {
   };
   const auto on_delta = [&](const tokenstop::RowDelta<replay::Token>& delta) {
     Column& column = demo.columns[delta.id];
-    column.released += delta.text;
+    if (!demo.batch.rows[delta.id].rules.markup)
+      column.released.emplace_back(tokenstop::Channel::Answer, delta.text);
+    for (const auto& part : delta.parts) column.released.emplace_back(part.channel, part.text);
     column.held.erase(0, delta.reason ? std::string::npos : delta.text.size());
     column.frozen = delta.reason.has_value();
     if (delta.reason) column.status = "frozen: " + ending_of(delta);
@@ -77,7 +85,7 @@ int show(const Arguments& args) {
   tokenstop::BatchDecodeLoop<replay::Token> loop(model);
   recordings.add_rows_to(loop);
 
-  fmt::print("Recordings of SmolLM2-135M-Instruct, played through BatchDecodeLoop\n\n");
+  fmt::print("Recordings of SmolLM2-135M-Instruct and one scripted row, in a BatchDecodeLoop\n\n");
   std::optional<Screen> screen = terminal();
   for (bool more = screen.has_value(); more;) {
     more = loop.step(on_delta);
@@ -87,7 +95,10 @@ int show(const Arguments& args) {
   fmt::print("row  reason       sampled  emitted  text\n");
   for (const auto& result : loop.run()) {
     fmt::print("{:<3}  {:<11}  {:>7}  {:>7}  {}\n", result.id, *result.reason, result.sampled,
-               result.emitted(), tokenstop::quote(result.text));
+               result.emitted(),
+               demo.columns[result.id].scripted ? "(scripted)" : tokenstop::quote(result.text));
+    for (const auto& part : result.parts)
+      fmt::print("{:>34}  {}\n", channel_name(part.channel), tokenstop::quote(part.text));
   }
   return 0;
 }
@@ -95,9 +106,11 @@ int show(const Arguments& args) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app("Plays recorded token streams of a real model through BatchDecodeLoop.", "demo");
+  CLI::App app("Plays recordings of a real model, and one scripted row, through BatchDecodeLoop.",
+               "demo");
   app.footer(
-      "Other examples: examples/run replay | llama | harness | llama-server, each with --help.");
+      "Other examples: examples/run replay | harness | bridge | llama | llama-server | serve, each "
+      "with --help.");
   Arguments args;
   add_stop_option(app, args.stops, "A stop string for every row, in place of their own");
   app.add_option("--max-tokens", args.max_tokens, "The cap of every row")->check(at_least(0));

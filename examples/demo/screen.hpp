@@ -7,12 +7,14 @@
 #include <string>
 #include <string_view>
 #include <tokenstop/format.hpp>
+#include <utility>
 #include <vector>
 
 /// One row of the demo, as it stands.
 struct Column {
   std::string prompt;
-  std::string released;
+  bool scripted = false;
+  std::vector<std::pair<tokenstop::Channel, std::string>> released;
   std::string held;
   std::string status;
   bool frozen = false;
@@ -31,8 +33,13 @@ class Screen {
     std::vector<Lines> texts;
     std::vector<Lines> statuses;
     for (const Column& column : columns) {
-      prompts.push_back(wrap({{column.prompt, bold}}, width, 3));
-      texts.push_back(wrap({{column.released, plain}, {column.held, dim}}, width, room));
+      prompts.push_back(
+          wrap({{column.prompt, bold}, {column.scripted ? " (scripted)" : "", plain}}, width, 3));
+      std::vector<Styled> text;
+      for (const auto& [channel, released] : column.released)
+        text.push_back({released, style_of(channel)});
+      text.push_back({column.held, dim});
+      texts.push_back(wrap(text, width, room));
       statuses.push_back(wrap({{column.status, column.frozen ? cyan : dim}}, width, 3));
     }
     std::string frame;
@@ -49,6 +56,8 @@ class Screen {
   static constexpr std::string_view bold = "1";
   static constexpr std::string_view dim = "2;4";  // underlined too, so that a held space shows
   static constexpr std::string_view cyan = "36";
+  static constexpr std::string_view italic_magenta = "3;35";
+  static constexpr std::string_view yellow = "33";
   static constexpr std::string_view newline = "\u21B5";
 
   struct Styled {
@@ -56,6 +65,11 @@ class Screen {
     std::string_view style;
   };
   using Lines = std::vector<std::string>;
+
+  static std::string_view style_of(tokenstop::Channel channel) {
+    if (channel == tokenstop::Channel::Reasoning) return italic_magenta;
+    return channel == tokenstop::Channel::ToolCall ? yellow : plain;
+  }
 
   /// One character each, with a newline as a sign of its own.
   static std::vector<Styled> cells_of(const std::vector<Styled>& parts) {
