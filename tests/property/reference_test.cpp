@@ -9,7 +9,9 @@ TEMPLATE_TEST_CASE("Stream equals the reference, delta by delta", "", std::int32
                    std::int64_t, std::uint64_t, std::uint8_t) {
   // One stream for all rows, so that `reset` is compared too.
   Stream<TestType, std::size_t> stream{Rules<TestType>()};
-  ScenarioGenerator generator(everything(), sizeof(TestType) + std::is_signed_v<TestType>);
+  Profile profile = everything();
+  if (sizeof(TestType) == 1) profile.max_sizes.id = 255;
+  ScenarioGenerator generator(profile, sizeof(TestType) + std::is_signed_v<TestType>);
   for (int count = 0; count < 3000; ++count) {
     for (Script& script : generator.next().rows) {
       script.raw_bytes = count % 7 == 0;

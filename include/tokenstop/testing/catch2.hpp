@@ -1,13 +1,18 @@
 #pragma once
 
-/// Matchers and printing for Catch2 2.13 and 3. It includes whichever is installed, unless you have
-/// included Catch2 2 yourself.
+/// Matchers and printing for Catch2 2.13 and 3. It includes whichever it finds, unless you have
+/// included Catch2 2 or the amalgamated header of Catch2 3 yourself.
 
-#if defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED)
-// Catch2 2 is here already.
+#if defined(TWOBLUECUBES_SINGLE_INCLUDE_CATCH_HPP_INCLUDED) || \
+    defined(CATCH_AMALGAMATED_HPP_INCLUDED)
+// Catch2 is here already.
 #elif __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers.hpp>
+#elif __has_include(<catch_amalgamated.hpp>)
+#include <catch_amalgamated.hpp>
+#elif __has_include(<catch2/catch_amalgamated.hpp>)
+#include <catch2/catch_amalgamated.hpp>
 #else
 #include <catch2/catch.hpp>
 #endif

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
 namespace tokenstop::testing {
 
-/// The rules that a loop can break. A report lists them in this order, causes before effects.
-/// A later release may add one anywhere, so store their names and not their numbers.
+/// The rules that a loop can break.
 enum class Fault : std::uint8_t {
   Threw,
   NeverEnded,
@@ -40,53 +40,89 @@ enum class Fault : std::uint8_t {
   EndedRowFed,
   WrongInput,
   ExtraCall,
+  StateCarriedOver,
+  WrongSplit,
 };
 
-/// The rule that a fault breaks, in plain words.
-constexpr std::string_view broken_rule(Fault fault) {
-  switch (fault) {
-    case Fault::Threw: return "The loop must not throw on a scenario that it supports.";
-    case Fault::NeverEnded: return "The loop must end once every row has ended.";
-    case Fault::MissedEos: return "Every EOS id must end the row once the minimum is met.";
-    case Fault::MissedStopTokens: return "A stop sequence must end the row wherever it lies.";
-    case Fault::MissedStopString:
-      return "A stop string must end the row, inside a token or across several.";
-    case Fault::MissedRepetition: return "A repetition must end the row.";
-    case Fault::MissedCap: return "A row must take no more than max_tokens.";
-    case Fault::MissedCancel: return "A callback that returns false must end the row.";
-    case Fault::EndedBeforeMinimum: return "Only the cap may end a row within min_tokens.";
-    case Fault::EndedEarly: return "A row must go on until a rule ends it.";
-    case Fault::StepOverrun:
-      return "A row that ends inside a step must drop the rest of that step.";
-    case Fault::JunkAfterEnd: return "A row that has ended must gain nothing while others go on.";
-    case Fault::JunkLogprobs: return "A row that has ended must gain no logprobs.";
-    case Fault::EosLeaked: return "A withheld EOS must not reach the output.";
-    case Fault::StopLeaked: return "Nothing past the cut at a stop may reach the output.";
-    case Fault::LastTokenLost: return "The token that spends the budget must reach the output.";
-    case Fault::LostAtCap: return "What was held back must be released at the cap.";
-    case Fault::LostAtEos: return "What was held back must be released at EOS.";
-    case Fault::LostBeforeStop:
-      return "All that lies before the cut at a stop must reach the output.";
-    case Fault::LostOnCancel: return "A cancelled row must keep every token that it took.";
-    case Fault::SplitCharacter:
-      return "Text must be valid UTF-8, with no character split or spoilt.";
-    case Fault::WrongOutput: return "The output must be what the model gave, up to the ending.";
-    case Fault::NotReturned:
-      return "What a loop returns at one kind of ending it must return at all.";
-    case Fault::DependsOnNeighbours: return "A row in a batch must get what it would get alone.";
-    case Fault::LogprobsOutOfLine: return "Each token in the output must have its own logprob.";
-    case Fault::WrongReason:
-      return "The reason must be the first that applies: EOS, a stop, a repetition, the cap.";
-    case Fault::WrongCount:
-      return "sampled must count the tokens taken, and emitted those in the output.";
-    case Fault::ReleasedEarly: return "What may still begin a stop must be held back.";
-    case Fault::HeldTooLong:
-      return "With exact holdback, a step must stream all that cannot be part of a stop.";
-    case Fault::EndedRowFed: return "An ended row must be fed padding, or leave a compact batch.";
-    case Fault::WrongInput: return "Each call must feed each live row the last token that it took.";
-    case Fault::ExtraCall: break;
+struct FaultRule {
+  Fault fault;
+  std::string_view name;
+  std::string_view rule;
+};
+
+/// Every fault, in the order of a report: causes before effects.
+inline constexpr std::array<FaultRule, 34> fault_rules = {{
+    {Fault::StateCarriedOver, "state_carried_over",
+     "No state may carry over from one request to the next."},
+    {Fault::Threw, "threw", "The loop must not throw on a scenario that it supports."},
+    {Fault::NeverEnded, "never_ended", "The loop must end once every row has ended."},
+    {Fault::MissedEos, "missed_eos", "Every EOS id must end the row once the minimum is met."},
+    {Fault::MissedStopTokens, "missed_stop_tokens",
+     "A stop sequence must end the row wherever it lies."},
+    {Fault::MissedStopString, "missed_stop_string",
+     "A stop string must end the row, inside a token or across several."},
+    {Fault::MissedRepetition, "missed_repetition", "A repetition must end the row."},
+    {Fault::MissedCap, "missed_cap", "A row must take no more than max_tokens."},
+    {Fault::MissedCancel, "missed_cancel", "A callback that returns false must end the row."},
+    {Fault::EndedBeforeMinimum, "ended_before_minimum",
+     "Only the cap may end a row within min_tokens."},
+    {Fault::EndedEarly, "ended_early", "A row must go on until a rule ends it."},
+    {Fault::StepOverrun, "step_overrun",
+     "A row that ends inside a step must drop the rest of that step."},
+    {Fault::JunkAfterEnd, "junk_after_end",
+     "A row that has ended must gain nothing while others go on."},
+    {Fault::JunkLogprobs, "junk_logprobs", "A row that has ended must gain no logprobs."},
+    {Fault::EosLeaked, "eos_leaked", "A withheld EOS must not reach the output."},
+    {Fault::StopLeaked, "stop_leaked", "Nothing past the cut at a stop may reach the output."},
+    {Fault::LastTokenLost, "last_token_lost",
+     "The token that spends the budget must reach the output."},
+    {Fault::LostAtCap, "lost_at_cap", "What was held back must be released at the cap."},
+    {Fault::LostAtEos, "lost_at_eos", "What was held back must be released at EOS."},
+    {Fault::LostBeforeStop, "lost_before_stop",
+     "All that lies before the cut at a stop must reach the output."},
+    {Fault::LostOnCancel, "lost_on_cancel", "A cancelled row must keep every token that it took."},
+    {Fault::SplitCharacter, "split_character",
+     "Text must be valid UTF-8, with no character split or spoilt."},
+    {Fault::WrongOutput, "wrong_output",
+     "The output must be what the model gave, up to the ending."},
+    {Fault::WrongSplit, "wrong_split",
+     "Text must reach the channel of its section, and markers must reach none."},
+    {Fault::NotReturned, "not_returned",
+     "What a loop returns at one kind of ending it must return at all."},
+    {Fault::DependsOnNeighbours, "depends_on_neighbours",
+     "A row in a batch must get what it would get alone."},
+    {Fault::LogprobsOutOfLine, "logprobs_out_of_line",
+     "Each token in the output must have its own logprob."},
+    {Fault::WrongReason, "wrong_reason",
+     "The reason must be the first that applies: EOS, a stop, a repetition, the cap."},
+    {Fault::WrongCount, "wrong_count",
+     "sampled must count the tokens taken, and emitted those in the output."},
+    {Fault::ReleasedEarly, "released_early", "What may still begin a stop must be held back."},
+    {Fault::HeldTooLong, "held_too_long",
+     "With exact holdback, a step must stream all that cannot be part of a stop."},
+    {Fault::EndedRowFed, "ended_row_fed",
+     "An ended row must be fed padding, or leave a compact batch."},
+    {Fault::WrongInput, "wrong_input",
+     "Each call must feed each live row the last token that it took."},
+    {Fault::ExtraCall, "extra_call",
+     "No call of the model may follow the step in which the last row ends."},
+}};
+
+namespace detail {
+
+constexpr FaultRule rule_of(Fault fault) {
+  for (const FaultRule& rule : fault_rules) {
+    if (rule.fault == fault) return rule;
   }
-  return "No call of the model may follow the step in which the last row ends.";
+  return {fault, {}, {}};
 }
+
+}  // namespace detail
+
+/// A name to store, such as "lost_at_cap".
+constexpr std::string_view fault_name(Fault fault) { return detail::rule_of(fault).name; }
+
+/// The rule that a fault breaks, in plain words.
+constexpr std::string_view broken_rule(Fault fault) { return detail::rule_of(fault).rule; }
 
 }  // namespace tokenstop::testing

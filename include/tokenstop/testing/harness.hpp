@@ -2,19 +2,13 @@
 
 /// The whole harness. It needs fmt, and no test framework.
 
-#include <array>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "detail/account.hpp"
-#include "detail/examiner.hpp"
-#include "detail/shrinker.hpp"
+#include "detail/judging/survey.hpp"
+#include "detail/reporting/summary.hpp"
+#include "detail/shrinking/shrinker.hpp"
 #include "profile.hpp"
 #include "reference.hpp"
 #include "report.hpp"
@@ -27,80 +21,37 @@ namespace tokenstop::testing {
 struct CheckOptions {
   std::uint64_t seed = 1;
   std::size_t scenarios = 2000;  ///< generated ones, which follow the named ones
+  /// About how many tokens may be run to shrink each failure. It is not a time, so that a seed
+  /// gives the same report on every machine.
+  std::size_t shrink_budget = 100000;
 };
 
-namespace detail {
-
-/// In the order of Feature's bits.
-inline constexpr std::array<std::string_view, 16> feature_names = {
-    "EOS",           "several EOS ids",   "stop sequences", "stop strings",
-    "max_tokens",    "a cap of 0",        "min_tokens",     "batches",
-    "rules per row", "speculative steps", "cancellation",   "empty pieces",
-    "UTF-8",         "invalid UTF-8",     "reasoning",      "repetition"};
-
-template <std::size_t Size>
-std::vector<std::string_view> names_in(std::bitset<Size> set,
-                                       const std::array<std::string_view, Size>& names) {
-  std::vector<std::string_view> chosen;
-  for (std::size_t bit = 0; bit < Size; ++bit) {
-    if (set[bit]) chosen.push_back(names[bit]);
-  }
-  return chosen;
-}
-
-inline Failure failure_of(Fault fault, std::size_t count, const Finding& finding,
-                          const Examiner& examiner) {
-  const Run run = examiner.run(finding.scenario);
-  std::vector<Script> as_run;
-  for (const Run::Row& row : run.rows) as_run.push_back(row.script);
-  return {fault,
-          count,
-          names_in(finding.where, aspect_names),
-          finding.scenario,
-          account_of(run, examiner.profile(), finding.where),
-          replay_line(as_run, examiner.profile())};
-}
-
-}  // namespace detail
-
-/// Runs a loop on scenarios that its profile supports, and judges it against the reference.
+/// Runs a loop on scenarios that its profile supports, and compares it with the reference.
 /// `adapter` is called many times, and must give the same for the same scenario.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released
 [[nodiscard]] inline Report check(const Profile& profile, std::function<void(Trial&)> adapter,
                                   const CheckOptions& options = {}) {
-  detail::Examiner examiner(detail::completed(profile), std::move(adapter));
+  detail::Diagnoser diagnoser(detail::completed(profile), adapter);
+  detail::Survey survey(diagnoser, options.seed, options.scenarios);
+
   Report report;
   report.seed = options.seed;
-  detail::Findings smallest;
-  std::map<Fault, std::size_t> counts;
-  Feature used = Feature::None;
-  const auto examine = [&](const Scenario& scenario) {
-    ++report.scenarios;
-    used = used | detail::features_used(scenario);
-    for (auto& [fault, finding] : examiner.examine(scenario)) {
-      if (++counts[fault] == 1 ||
-          detail::size_of(finding.scenario) < detail::size_of(smallest[fault].scenario)) {
-        smallest[fault] = std::move(finding);
-      }
+  report.scenarios = survey.scenarios;
+  report.reached = survey.sizes;
+  for (const FaultRule& rule : fault_rules) {
+    const Fault fault = rule.fault;
+    if (detail::contains(profile.waived, fault)) {
+      report.waived.push_back({fault, survey.counts[fault]});
+    } else if (survey.smallest.count(fault) != 0) {
+      const detail::Counterexample smallest =
+          detail::shrink(fault, survey.smallest.at(fault), diagnoser, options.shrink_budget);
+      report.failures.push_back(
+          detail::failure_of(fault, survey.counts[fault], smallest, diagnoser.profile()));
     }
-  };
-  for (const Scenario& scenario : named_scenarios(profile)) examine(scenario);
-  ScenarioGenerator generator(profile, options.seed);
-  for (std::size_t count = 0; count < options.scenarios; ++count) examine(generator.next());
-
-  detail::Shrinker shrinker(examiner);
-  for (const auto& [fault, finding] : smallest) {
-    report.failures.push_back(
-        detail::failure_of(fault, counts[fault], shrinker.shrink(fault, finding), examiner));
   }
-
-  // A client hangs up at a step of the scripted model, so never for a loop that does not call it.
-  if (!examiner.model_was_called()) used = used & ~Feature::Cancellation;
-  report.checked = detail::names_in(examiner.checked(), detail::aspect_names);
-  report.skipped = detail::names_in(~examiner.checked(), detail::aspect_names);
-  for (const auto name : detail::names_in(~std::bitset<16>(static_cast<std::uint32_t>(used)),
-                                          detail::feature_names)) {
-    report.skipped.push_back(name);
-  }
+  report.checked = detail::names_in(diagnoser.checked(), detail::aspect_names);
+  report.skipped = detail::skipped_in(survey, diagnoser);
+  report.hints = detail::hints_for(report, diagnoser.profile(), adapter, options.scenarios);
   return report;
 }
 

@@ -10,20 +10,12 @@
 
 namespace tokenstop::testing {
 
-struct PlainPart {
-  Channel channel;
-  std::string section;
-  std::string text;
-  std::size_t index;
-  bool closed;
-};
-
 /// What one step releases, and where it leaves the row.
 struct Step {
   std::string text;
   std::vector<Token> tokens;
   std::size_t consumed = 0;
-  std::vector<PlainPart> parts = {};   ///< with a markup: what each part gained
+  std::vector<Part> parts = {};        ///< with a markup: what each part gained
   std::vector<Channel> channels = {};  ///< with a markup: one per token
   std::size_t reasoning_tokens = 0;    ///< so far
   std::vector<Token> forced = {};      ///< the ids that the engine must take next
@@ -32,10 +24,6 @@ struct Step {
 struct Outcome : Result<Token> {
   /// One per step taken, and one more, which consumed nothing, if no step ended the row.
   std::vector<Step> steps;
-  std::vector<PlainPart> parts = {};
-  std::vector<Channel> channels = {};
-  std::size_t reasoning_tokens = 0;
-  bool has_tool_call = false;
 
   std::size_t steps_taken() const { return steps.size() - (steps.back().consumed == 0 ? 1 : 0); }
 };

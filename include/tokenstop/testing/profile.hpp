@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "../batch_decode_loop.hpp"
+#include "fault.hpp"
 #include "scenario.hpp"
+#include "sizes.hpp"
 
 namespace tokenstop::testing {
 
@@ -29,6 +31,7 @@ enum class Feature : std::uint32_t {
   Reasoning = 1U << 14U,
   Repetition = 1U << 15U,
   All = (1U << 16U) - 1,  ///< these sixteen, whatever a later release adds
+  Markup = 1U << 16U,     ///< every script then has `Profile::markup`, or else `reasoning`
 };
 
 constexpr Feature operator|(Feature left, Feature right) {
@@ -50,7 +53,7 @@ inline constexpr Implication implications[] = {{Feature::SeveralEos, Feature::Eo
 
 }  // namespace detail
 
-/// All but these, and but those that need them: ~Batch has no RulesPerRow either.
+/// `All` but these, and but those that need them: ~Batch has no RulesPerRow either.
 constexpr Feature operator~(Feature features) {
   for (const detail::Implication rule : detail::implications) {
     if ((features & rule.implied) != Feature::None) features = features | rule.given;
@@ -94,6 +97,9 @@ enum class TokenList : std::uint8_t {
 struct Vocabulary {
   std::vector<Sample> tokens;
   std::vector<Sample> eos;  ///< every script has all of these as its `eos`
+  /// What the model gives past a row's end: a token that your engine accepts, with its real piece.
+  /// Else it is the first id past those above that is not the pad.
+  std::optional<Sample> poison = {};
 };
 
 /// What a loop supports, and its choices where more than one is right.
@@ -112,6 +118,17 @@ struct Profile {
   bool masks_early_eos = false;    ///< true: scripts have no EOS within `min_tokens`
   bool raw_bytes = false;
   std::optional<Vocabulary> vocabulary;  ///< else ids and pieces are made up
+  Cut cut = Cut::AtByte;
+  /// Scenarios grow to each size that is set, and never pass it. The others are large, unless there
+  /// is a vocabulary, which means a real engine and so small ones.
+  Sizes max_sizes;
+  std::vector<Fault> waived;  ///< rules that the loop breaks by design
+  /// For Feature::Markup. The default is Qwen 3's.
+  PlainMarkup markup = {
+      "answer",
+      {{"answer", Channel::Answer, {{"<think>", "thinking", true}, {"<tool_call>", "call"}}},
+       {"thinking", Channel::Reasoning, {{"</think>", "answer"}, {"<tool_call>", "call"}}},
+       {"call", Channel::ToolCall, {{"</tool_call>", "answer"}}}}};
 
   bool supports(Feature wanted) const { return (features & wanted) == wanted; }
 };

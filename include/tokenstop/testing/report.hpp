@@ -5,14 +5,16 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "../format.hpp"
-#include "detail/replay_line.hpp"
+#include "detail/reporting/show.hpp"
 #include "fault.hpp"
 #include "scenario.hpp"
+#include "sizes.hpp"
 
 namespace tokenstop::testing {
 
@@ -22,8 +24,15 @@ struct Failure {
   std::size_t count;                    ///< of scenarios that broke the rule
   std::vector<std::string_view> where;  ///< such as "streamed text"
   Scenario scenario;
-  std::string account;  ///< expected beside actual, step by step
-  std::string replay;   ///< the scenario as a line of a replay file
+  std::string account;                  ///< expected beside actual, step by step
+  std::string replay;                   ///< the scenario as a line of a replay file
+  std::optional<Scenario> before = {};  ///< with StateCarriedOver: the one that ran before
+};
+
+/// A rule that the profile waives.
+struct Waiver {
+  Fault fault;
+  std::size_t count;  ///< of scenarios that broke the rule
 };
 
 struct Report {
@@ -32,6 +41,9 @@ struct Report {
   std::vector<Failure> failures;          ///< one per rule
   std::vector<std::string_view> checked;  ///< what the adapter reported
   std::vector<std::string_view> skipped;  ///< what it did not, and features that no scenario used
+  Sizes reached = {};                     ///< the largest of each size in any scenario
+  std::vector<Waiver> waived = {};
+  std::vector<std::string> hints = {};  ///< changes to the profile under which the loop does better
 
   /// A run that checked nothing has not passed.
   bool passed() const { return failures.empty() && !checked.empty(); }
@@ -48,21 +60,26 @@ inline std::string to_string(const Report& report) {
   const auto listed = [](const std::vector<std::string_view>& names) {
     return names.empty() ? "nothing" : detail::joined(names, [](auto name) { return name; });
   };
-  const std::size_t broken = report.failures.size();
   std::string text = fmt::format(
       "{}: {} scenarios, seed {}, {}\n", report.passed() ? "Passed" : "FAILED", report.scenarios,
       report.seed,
       report.checked.empty() ? "and the adapter reported nothing to check"
-                             : fmt::format("{} rule{} broken", broken, broken == 1 ? "" : "s"));
+                             : detail::counted(report.failures.size(), "rule") + " broken");
+  for (const std::string& hint : report.hints) text += hint + '\n';
   for (const Failure& failure : report.failures) {
     text += fmt::format(
-        "\n{}\n  Broken in {} scenario{}. In the smallest, see: {}.\n{}"
+        "\n{}\n  Broken in {}. In the smallest, see: {}.\n{}"
         "  Replay: echo '{}' | examples/run replay -\n",
-        broken_rule(failure.fault), failure.count, failure.count == 1 ? "" : "s",
+        broken_rule(failure.fault), detail::counted(failure.count, "scenario"),
         listed(failure.where), failure.account, failure.replay);
   }
-  return text + fmt::format("\nChecked: {}.\nSkipped: {}.\n", listed(report.checked),
-                            listed(report.skipped));
+  text += '\n';
+  for (const Waiver& waiver : report.waived) {
+    text += fmt::format("Waived, and broken in {}: {}\n", detail::counted(waiver.count, "scenario"),
+                        broken_rule(waiver.fault));
+  }
+  return text + fmt::format("Checked: {}.\nSkipped: {}.\nReached: {}.\n", listed(report.checked),
+                            listed(report.skipped), detail::show(report.reached));
 }
 
 }  // namespace tokenstop::testing

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "../channel.hpp"
 #include "../error.hpp"
+#include "../markup.hpp"
 #include "../rules.hpp"
 
 namespace tokenstop::testing {
@@ -23,16 +23,8 @@ struct Sample {
 
 /// A Markup as plain data, for a loop that does not use tokenstop.
 struct PlainMarkup {
-  struct Marker {
-    std::string text;
-    std::string to;        ///< the name of the section that it leads to
-    bool leading = false;  ///< it counts only if nothing but blanks precedes it in its section
-  };
-  struct Section {
-    std::string name;
-    Channel channel = Channel::Answer;
-    std::vector<Marker> markers = {};
-  };
+  using Marker = Markup::Marker;
+  using Section = Markup::Section;
 
   std::string start;
   std::vector<Section> sections;
@@ -66,10 +58,19 @@ struct PlainRules {
   /// The same rules for a Stream or a BatchDecodeLoop.
   template <class Id = Token>
   Rules<Id> rules() const {
-    std::vector<Id> ids;
-    for (const Token id : eos) ids.push_back(static_cast<Id>(id));
-    return {ids,         stop_tokens,  stop_strings, max_tokens, min_tokens,
-            include_eos, include_stop, raw_bytes,    reasoning,  repetition};
+    const auto converted = [](const std::vector<Token>& tokens) {
+      std::vector<Id> ids;
+      ids.reserve(tokens.size());
+      for (const Token id : tokens) ids.push_back(static_cast<Id>(id));
+      return ids;
+    };
+    Rules<Id> all{converted(eos), stop_tokens,  stop_strings, max_tokens, min_tokens,
+                  include_eos,    include_stop, raw_bytes,    reasoning,  repetition};
+    if (markup) all.markup = Markup(markup->start, markup->sections);
+    all.hidden = converted(hidden);
+    all.max_reasoning_tokens = max_reasoning_tokens;
+    all.closing_tokens = converted(closing_tokens);
+    return all;
   }
 };
 
@@ -78,6 +79,8 @@ struct Script : PlainRules {
   std::vector<Sample> samples;
   std::vector<std::size_t> steps;  ///< how many tokens each step offers; one, past the list's end
   std::optional<std::size_t> hang_up_at;  ///< from this step on (from 1), callbacks return false
+  /// What came before the samples. It may hold stops and EOS, and never changes the right result.
+  std::vector<Sample> prompt = {};
 
   std::size_t width_of_step(std::size_t index) const {
     return index < steps.size() ? steps[index] : 1;

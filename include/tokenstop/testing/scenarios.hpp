@@ -2,13 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../error.hpp"
-#include "detail/fit.hpp"
-#include "detail/generator.hpp"
-#include "detail/named_scenarios.hpp"
+#include "detail/generating/fit.hpp"
+#include "detail/generating/generator.hpp"
+#include "detail/generating/named_scenarios.hpp"
 #include "profile.hpp"
 #include "scenario.hpp"
 
@@ -19,11 +21,12 @@ namespace tokenstop::testing {
 inline std::vector<Scenario> named_scenarios(const Profile& declared) {
   if (declared.vocabulary) return {};
   const Profile profile = detail::completed(declared);
-  const detail::Speller speller(profile.vocabulary);
+  const detail::Tokenizer tokenizer(profile);
   std::vector<Scenario> fitting;
   for (Scenario& scenario : detail::named_scenarios()) {
-    for (Script& script : scenario.rows) detail::adapt(script, profile, speller);
-    if (detail::settle(scenario, profile)) fitting.push_back(scenario);
+    bool fits = true;
+    for (Script& script : scenario.rows) fits &= detail::adapt_and_fit(script, profile, tokenizer);
+    if (fits && detail::fits_as_batch(scenario, profile)) fitting.push_back(scenario);
   }
   return fitting;
 }
@@ -33,23 +36,21 @@ inline std::vector<Scenario> named_scenarios(const Profile& declared) {
 class ScenarioGenerator {
  public:
   ScenarioGenerator(const Profile& profile, std::uint64_t seed)
-      : profile_(detail::completed(profile)), generator_(profile_, seed) {}
+      : generator_(detail::completed(profile), seed) {}
 
   /// Throws Error if the profile leaves no way to end a row.
   Scenario next() {
     for (int tries = 0; tries < 10000; ++tries) {
-      Scenario scenario = generator_.draw();
-      scenario.name = "generated scenario " + std::to_string(count_);
-      if (!detail::settle(scenario, profile_)) continue;
-      ++count_;
-      return scenario;
+      std::optional<Scenario> scenario = generator_.draw();
+      if (!scenario) continue;
+      scenario->name = "generated scenario " + std::to_string(count_++);
+      return std::move(*scenario);
     }
-    tokenstop::detail::raise(
-        Error("ScenarioGenerator: no row can end with the profile's features and vocabulary"));
+    tokenstop::detail::raise(Error(
+        "ScenarioGenerator: no row can end with the profile's features, sizes and vocabulary"));
   }
 
  private:
-  Profile profile_;
   detail::Generator generator_;
   std::size_t count_ = 1;
 };

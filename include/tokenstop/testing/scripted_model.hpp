@@ -12,12 +12,29 @@
 
 #include "../batch.hpp"
 #include "../error.hpp"
+#include "profile.hpp"
 #include "scenario.hpp"
 
 namespace tokenstop::testing {
 namespace detail {
 struct Run;
+
+inline Token largest_id(const Script& script) {
+  Token largest = 0;
+  const auto include = [&](Token id) { largest = id > largest ? id : largest; };
+  for (const Sample& sample : script.prompt) include(sample.id);
+  for (const Sample& sample : script.samples) include(sample.id);
+  for (const Token id : script.eos) include(id);
+  for (const auto& stop : script.stop_tokens) std::for_each(stop.begin(), stop.end(), include);
+  return largest;
 }
+
+inline Token id_after(Token id, const Profile& profile) {
+  return id + (profile.pad == id + 1 ? 2 : 1);
+}
+
+}  // namespace detail
+
 class Trial;
 
 /// One row's part in one call of the model. `input` is nothing in prefill, or if it is not told.
@@ -35,22 +52,38 @@ class ScriptedModel {
 
   explicit ScriptedModel(std::vector<Script> scripts)
       : scripts_(std::move(scripts)), cursors_(scripts_.size()) {
-    const auto reserve = [&](Token id) { poison_id_ = (std::max)(poison_id_, id + 1); };
+    std::size_t longest = 0;
     for (const Script& script : scripts_) {
-      for (const Sample& sample : script.samples) reserve(sample.id);
-      for (const Token id : script.eos) reserve(id);
-      for (const auto& stop : script.stop_tokens) std::for_each(stop.begin(), stop.end(), reserve);
+      largest_id_ = (std::max)(largest_id_, detail::largest_id(script));
       max_calls_ += script.samples.size();
+      longest = (std::max)(longest, script.samples.size());
     }
+    feeds_left_ = 4 * max_calls_ + scripts_.size() * (longest + 32);
+    poison_.id = ++largest_id_;
+  }
+
+  /// With a poison that keeps clear of the profile's vocabulary and pad.
+  ScriptedModel(std::vector<Script> scripts, const Profile& profile)
+      : ScriptedModel(std::move(scripts)) {
+    Token largest = largest_id_ - 1;
+    if (const auto& vocabulary = profile.vocabulary) {
+      for (const Sample& token : vocabulary->tokens) largest = (std::max)(largest, token.id);
+      for (const Sample& token : vocabulary->eos) largest = (std::max)(largest, token.id);
+    }
+    poison_.id = detail::id_after(largest, profile);
+    if (profile.vocabulary && profile.vocabulary->poison) poison_ = *profile.vocabulary->poison;
+    poison_.logprob = poison_logprob;
+    largest_id_ = (std::max)(largest, poison_.id);
   }
 
   /// One call: for each feed, the tokens of that row's next step.
   std::vector<std::vector<Sample>> next_steps(const std::vector<Feed>& feeds) {
-    if (calls_.size() == max_calls_) {
+    if (calls_.size() == max_calls_ || feeds.size() > feeds_left_) {
       ran_away_ = true;
       tokenstop::detail::raise(Error("ScriptedModel: the loop never ended, and was stopped after " +
-                                     std::to_string(max_calls_) + " calls"));
+                                     std::to_string(calls_.size()) + " calls"));
     }
+    feeds_left_ -= feeds.size();
     std::vector<std::vector<Sample>> answers;
     answers.reserve(feeds.size());
     for (const Feed& feed : feeds) answers.push_back(advance(feed.row));
@@ -74,11 +107,16 @@ class ScriptedModel {
   /// `next_batch` as log-probabilities, `vocabulary_size()` a feed. The scripted token is the most
   /// likely, and its logit is its logprob, with or without a softmax.
   std::vector<float> next_batch_logits(const std::vector<Feed>& feeds) {
+    // Many tiny probabilities would not add up in a float, so only the first ids share the rest.
+    const std::size_t likely = (std::min<std::size_t>)(vocabulary_size(), 256);
+    constexpr float unlikely = -40;
     std::vector<float> logits;
     for (const Sample& sample : next_batch(feeds)) {
-      const float others = (1 - std::exp(sample.logprob)) / static_cast<float>(poison_id_);
+      const std::size_t others = likely - (static_cast<std::size_t>(sample.id) < likely ? 1 : 0);
+      const float share = (1 - std::exp(sample.logprob)) / static_cast<float>(others);
       const std::size_t first = logits.size();
-      logits.resize(first + vocabulary_size(), std::log(others));
+      logits.resize(first + likely, std::log(share));
+      logits.resize(first + vocabulary_size(), unlikely);
       logits.at(first + static_cast<std::size_t>(sample.id)) = sample.logprob;
     }
     return logits;
@@ -119,19 +157,23 @@ class ScriptedModel {
   /// The detokenizer. An id in no script is poison.
   std::string piece(Token id) const {
     for (const Script& script : scripts_) {
-      for (const Sample& sample : script.samples) {
-        if (sample.id == id) return sample.piece;
+      for (const auto* samples : {&script.samples, &script.prompt}) {
+        for (const Sample& sample : *samples) {
+          if (sample.id == id) return sample.piece;
+        }
       }
     }
-    return std::string(poison_piece);
+    return poison_.piece;
   }
 
-  Token poison_id() const { return poison_id_; }
-  std::size_t vocabulary_size() const { return static_cast<std::size_t>(poison_id_) + 1; }
+  const Sample& poison() const { return poison_; }
+  Token poison_id() const { return poison_.id; }
+  std::size_t vocabulary_size() const { return static_cast<std::size_t>(largest_id_) + 1; }
 
   /// It differs from row to row and from token to token, so one that is out of line shows.
   static float logprob(std::size_t row, std::size_t position) {
-    return -static_cast<float>(1 + (row * 64 + position) % 256) / 512;
+    const std::size_t place = row * 64 + position;
+    return -static_cast<float>(1 + (place + place / 256) % 256) / 512;
   }
 
   /// What each call was fed.
@@ -160,8 +202,7 @@ class ScriptedModel {
     }
     const Script& script = scripts_[row];
     Cursor& cursor = cursors_[row];
-    std::vector<Sample> step(script.width_of_step(cursor.steps++),
-                             {poison_id_, std::string(poison_piece), poison_logprob});
+    std::vector<Sample> step(script.width_of_step(cursor.steps++), poison_);
     if (step.empty()) tokenstop::detail::raise(Error("ScriptedModel: a step offers 0 tokens"));
     for (Sample& sample : step) {
       if (cursor.tokens < script.samples.size()) {
@@ -176,8 +217,10 @@ class ScriptedModel {
   std::vector<Script> scripts_;
   std::vector<Cursor> cursors_;
   std::vector<std::vector<Feed>> calls_;
-  Token poison_id_ = 1;
+  Sample poison_ = {0, std::string(poison_piece), poison_logprob};
+  Token largest_id_ = 0;
   std::size_t max_calls_ = 32;
+  std::size_t feeds_left_ = 0;  // stops a wide batch long before max_calls_ would
   bool ran_away_ = false;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -7,8 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "../channel.hpp"
 #include "../error.hpp"
 #include "../reason.hpp"
+#include "profile.hpp"
 #include "scenario.hpp"
 #include "scripted_model.hpp"
 
@@ -20,9 +23,13 @@ struct Returned {
   std::optional<std::vector<Token>> tokens;
   std::optional<std::vector<float>> logprobs;
   std::optional<Reason> reason;
-  std::optional<std::string> finish_reason;  ///< "stop" or "length", for a loop that says no more
+  std::optional<std::string> finish_reason;  ///< OpenAI's: "stop", "length" or "tool_calls"
   std::optional<std::size_t> sampled;
   std::optional<std::size_t> emitted;
+  // With a markup: the parts of each channel, joined, and the text of each call.
+  std::optional<std::string> answer = {};
+  std::optional<std::string> reasoning = {};
+  std::optional<std::vector<std::string>> tool_calls = {};
 };
 
 namespace detail {
@@ -34,10 +41,17 @@ struct Stamped {
   T value;
 };
 
+template <class T>
+using CallbackLog = std::optional<std::vector<Stamped<T>>>;  // nothing, if it was not asked for
+
+inline constexpr std::array client_channels = {Channel::Answer, Channel::Reasoning,
+                                               Channel::ToolCall};
+
 struct Streamed {
-  std::optional<std::vector<Stamped<std::string>>> text;
-  std::optional<std::vector<Stamped<Token>>> tokens;
-  std::optional<std::vector<Stamped<float>>> logprobs;
+  CallbackLog<std::string> text;
+  CallbackLog<Token> tokens;
+  CallbackLog<float> logprobs;
+  std::array<CallbackLog<std::string>, client_channels.size()> channels;
 };
 
 }  // namespace detail
@@ -48,6 +62,8 @@ class Trial {
  public:
   explicit Trial(const Scenario& scenario)
       : scripts_(scenario.rows), model_(scripts_), returned_(rows()), streamed_(rows()) {}
+  Trial(const Scenario& scenario, const Profile& profile)
+      : scripts_(scenario.rows), model_(scripts_, profile), returned_(rows()), streamed_(rows()) {}
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
 
@@ -68,12 +84,21 @@ class Trial {
     return callback<float>(row, streamed_.at(row).logprobs);
   }
 
+  /// With a markup: the text of one channel. Throws Error for Channel::Hidden, which no client
+  /// gets.
+  std::function<bool(std::string_view)> channel_callback(Channel channel, std::size_t row = 0) {
+    if (channel == Channel::Hidden) {
+      tokenstop::detail::raise(Error("Trial: the hidden channel has no callback"));
+    }
+    return callback<std::string_view>(
+        row, streamed_.at(row).channels[static_cast<std::size_t>(channel)]);
+  }
+
  private:
   friend struct detail::Run;
 
   template <class Argument, class T>
-  std::function<bool(Argument)> callback(std::size_t row,
-                                         std::optional<std::vector<detail::Stamped<T>>>& log) {
+  std::function<bool(Argument)> callback(std::size_t row, detail::CallbackLog<T>& log) {
     if (!log) log.emplace();
     return [this, row, &log](Argument value) {
       constexpr std::size_t max_calls = 100000;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace tokenstop::testing::detail {
 
@@ -23,6 +24,12 @@ class Random {
   template <class List>
   auto pick(const List& list) {
     return list[below(list.size())];
+  }
+
+  template <class List>
+  void shuffle(List& list) {
+    for (std::size_t left = list.size(); left > 1; --left)
+      std::swap(list[left - 1], list[below(left)]);
   }
 
  private:

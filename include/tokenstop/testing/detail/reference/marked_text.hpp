@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "../../scenario.hpp"
+#include "../lists.hpp"
 
 namespace tokenstop::testing::detail {
 
-inline constexpr std::size_t npos = std::string::npos;
 inline constexpr const char* blanks = " \t\r\n";
 
 struct Range {
   std::size_t start, end;
 };
 
-/// Whether the bytes from `at` to `end` are a proper prefix of `whole`.
+/// Whether the bytes in `range` are a proper prefix of `whole`.
 inline bool may_become(const std::string& bytes, Range range, const std::string& whole) {
   const std::size_t length = range.end - range.start;
   return length < whole.size() && bytes.compare(range.start, length, whole, 0, length) == 0;

@@ -103,14 +103,14 @@ class ReferenceRow {
     const std::size_t token = ids_.size() - 1;
     const bool is_hidden = contains(rules_.hidden, sample.id);
     const Channel before = text_.channel();
-    if (counts && !(is_hidden && text_.append_hidden(sample.piece, token))) {
-      const bool is_punctuation = before == Channel::ToolCall && !contains(rules_.eos, sample.id);
-      if (!is_hidden || is_punctuation) text_.append(sample.piece, token);
-    }
+    const bool is_marker = counts && is_hidden && text_.append_hidden(sample.piece, token);
+    const bool is_punctuation = before == Channel::ToolCall && !contains(rules_.eos, sample.id);
+    const bool is_text = !is_marker && (!is_hidden || is_punctuation);
+    if (counts && is_text) text_.append(sample.piece, token);
     const bool is_empty = text_.bytes().size() == borders_.back();
     borders_.push_back(text_.bytes().size());
     empty_channels_.emplace_back();
-    if (is_empty) empty_channels_.back() = is_hidden ? Channel::Hidden : before;
+    if (is_empty) empty_channels_.back() = is_text ? before : Channel::Hidden;
   }
 
   void end_at_ids(Reason why, const std::vector<Token>& stop, bool kept) {
@@ -217,7 +217,7 @@ class ReferenceRow {
     const std::size_t taken = overlap(ids_, closing);
     const std::string stay = text_.bytes().substr(text_.stays().back().start);
     if (taken == 0 && decode(stay).unfinished != 0) return {};
-    return {closing.begin() + static_cast<std::ptrdiff_t>(taken), closing.end()};
+    return slice(closing, taken);
   }
 
   const PlainRules& rules_;
@@ -237,9 +237,17 @@ class ReferenceRow {
   TextOutput output_;
 };
 
+/// How many samples the row takes, or nothing if they run out first.
+inline std::optional<std::size_t> ending_of(const Script& script) {
+  ReferenceRow row(script, TieBreak::FirstEnd, Cut::AtByte);
+  std::size_t taken = 0;
+  while (!row.reason && taken < script.samples.size()) row.push(script.samples[taken++]);
+  return row.reason ? std::optional(taken) : std::nullopt;
+}
+
 /// Joins a step's part entries to the parts so far.
-inline void join_parts(std::vector<PlainPart>& parts, const std::vector<PlainPart>& entries) {
-  for (const PlainPart& entry : entries) {
+inline void join_parts(std::vector<Part>& parts, const std::vector<Part>& entries) {
+  for (const Part& entry : entries) {
     if (entry.index == parts.size()) {
       parts.push_back(entry);
     } else {
@@ -270,8 +278,7 @@ inline Outcome outcome_of(const Script& script, TieBreak tie_break, Cut cut) {
   outcome.stop_string = row.stop_string;
   outcome.stop_tokens = row.stop_tokens;
   outcome.reasoning_tokens = outcome.steps.back().reasoning_tokens;
-  for (const PlainPart& part : outcome.parts)
-    outcome.has_tool_call |= part.channel == Channel::ToolCall;
+  for (const Part& part : outcome.parts) outcome.has_tool_call |= part.channel == Channel::ToolCall;
   return outcome;
 }
 

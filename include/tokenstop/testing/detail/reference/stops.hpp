@@ -13,11 +13,6 @@
 // Stops and repetition, found by trying every stop at every place.
 namespace tokenstop::testing::detail {
 
-template <class List, class Value>
-bool contains(const List& list, const Value& value) {
-  return std::find(list.begin(), list.end(), value) != list.end();
-}
-
 /// Whether `ids` ends in the first `count` of `sequence`.
 inline bool ends_with(const std::vector<Token>& ids, const std::vector<Token>& sequence,
                       std::size_t count) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // UTF-8 by arithmetic on code points, where the core goes by ranges of bytes.
 namespace tokenstop::testing::detail {
@@ -63,6 +65,15 @@ inline Decoded decode(std::string_view bytes) {
     bytes.remove_prefix(length == 0 ? 1 : length);
   }
   return decoded;
+}
+
+/// The characters of valid text.
+inline std::vector<std::string> characters(std::string_view text) {
+  std::vector<std::string> all;
+  for (; !text.empty(); text.remove_prefix(all.back().size())) {
+    all.emplace_back(text.substr(0, (std::max<std::size_t>)(announced_length(text[0]), 1)));
+  }
+  return all;
 }
 
 inline bool is_utf8(std::string_view bytes) { return decode(bytes).text == bytes; }

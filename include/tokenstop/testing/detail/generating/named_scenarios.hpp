@@ -7,16 +7,16 @@
 #include <utility>
 #include <vector>
 
-#include "../scenario.hpp"
-#include "speller.hpp"
+#include "../../scenario.hpp"
+#include "tokenizer.hpp"
 
 namespace tokenstop::testing::detail {
 
-/// Spells one scenario's rows. Ids count from 10 in order of appearance; "<eos>" is 2, "<end>" 3.
+/// Writes one scenario's rows. Ids count from 10 in order of appearance; "<eos>" is 2, "<end>" 3.
 class ScenarioWriter {
  public:
   Script& scenario(std::string name, const std::vector<std::string>& pieces) {
-    speller_.restart();
+    tokenizer_.restart();
     scenarios.push_back({std::move(name), {}});
     return row(pieces);
   }
@@ -25,8 +25,8 @@ class ScenarioWriter {
     Script& script = scenarios.back().rows.emplace_back();
     for (const std::string& piece : pieces) {
       const bool is_eos = piece == "<eos>" || piece == "<end>";
-      script.samples.push_back(is_eos ? speller_.eos()[piece == "<end>" ? 1 : 0]
-                                      : *speller_.token(piece));
+      script.samples.push_back(is_eos ? tokenizer_.eos()[piece == "<end>" ? 1 : 0]
+                                      : *tokenizer_.token(piece));
       if (is_eos) script.eos = piece == "<end>" ? std::vector<Token>{2, 3} : std::vector<Token>{2};
     }
     return script;
@@ -35,7 +35,7 @@ class ScenarioWriter {
   std::vector<Scenario> scenarios;
 
  private:
-  Speller speller_{std::nullopt};
+  Tokenizer tokenizer_{Feature::None};
 };
 
 inline void write_matching_cases(ScenarioWriter& out) {

@@ -9,17 +9,18 @@
 #include <type_traits>
 #include <vector>
 
-#include "../../detail/support/compiler.hpp"
-#include "../profile.hpp"
-#include "../reference.hpp"
-#include "../trial.hpp"
+#include "../../../error.hpp"
+#include "../../outcome.hpp"
+#include "../../profile.hpp"
+#include "../../trial.hpp"
+#include "../reference/row.hpp"
 
 namespace tokenstop::testing::detail {
 
 using Adapter = std::function<void(Trial&)>;
 
 inline Outcome expected_of(const Script& script, const Profile& profile) {
-  Outcome outcome = reference(script, profile.tie_break);
+  Outcome outcome = outcome_of(script, profile.tie_break, profile.cut);
   if (profile.tokens == TokenList::Trimmed) return outcome;
   outcome.tokens.clear();
   for (Step& step : outcome.steps) {
@@ -35,6 +36,22 @@ inline Outcome expected_of(const Script& script, const Profile& profile) {
     outcome.steps.back().tokens.pop_back();
   }
   return outcome;
+}
+
+inline std::string text_on(Channel channel, const std::vector<Part>& parts) {
+  std::string text;
+  for (const auto& part : parts) {
+    if (part.channel == channel) text += part.text;
+  }
+  return text;
+}
+
+inline std::vector<std::string> tool_calls_in(const Outcome& outcome) {
+  std::vector<std::string> calls;
+  for (const auto& part : outcome.parts) {
+    if (part.channel == Channel::ToolCall) calls.push_back(part.text);
+  }
+  return calls;
 }
 
 /// Joins what a callback was given in steps `first` to `last`.
@@ -63,7 +80,8 @@ struct Run {
     std::vector<float> expected_logprobs;
   };
 
-  Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter) : trial(scenario) {
+  Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter)
+      : name(scenario.name), trial(scenario, profile) {
 #if TOKENSTOP_DETAIL_EXCEPTIONS
     try {
       adapter(trial);
@@ -75,6 +93,7 @@ struct Run {
 #else
     adapter(trial);
 #endif
+    rows.reserve(trial.rows());
     for (std::size_t index = 0; index < trial.rows(); ++index) {
       const Script& script = model().scripts_[index];
       rows.push_back({script,
@@ -90,7 +109,9 @@ struct Run {
 
   const ScriptedModel& model() const { return trial.model_; }
   bool ran_away() const { return model().ran_away_; }
+  Scenario scenario() const { return {name, trial.scripts_}; }
 
+  std::string name;
   Trial trial;
   std::optional<std::string> thrown;
   std::vector<Row> rows;

@@ -8,21 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "../../format.hpp"
-#include "../profile.hpp"
-#include "../scenario.hpp"
-#include "reference/utf8.hpp"
+#include "../../profile.hpp"
+#include "../../scenario.hpp"
+#include "../reference/utf8.hpp"
+#include "show.hpp"
 
 namespace tokenstop::testing::detail {
-
-using tokenstop::detail::bracketed;
-
-template <class List, class Write>
-std::string joined(const List& list, Write write, std::string_view separator = ", ") {
-  std::string text;
-  for (const auto& item : list) text.append(separator).append(write(item));
-  return text.substr((std::min)(text.size(), separator.size()));
-}
 
 /// A JSON string that is also safe on a terminal and inside a shell's single quotes.
 /// Bytes that are not UTF-8 become a list of numbers.
@@ -39,6 +30,19 @@ inline std::string json_bytes(std::string_view bytes) {
     }
   }
   return '"' + text + '"';
+}
+
+inline std::string json_markup(const PlainMarkup& markup) {
+  const auto json_marker = [](const PlainMarkup::Marker& marker) {
+    return fmt::format(R"({{"text": {}, "to": {}{}}})", json_bytes(marker.text),
+                       json_bytes(marker.to), marker.leading ? R"(, "leading": true)" : "");
+  };
+  const auto json_section = [&](const PlainMarkup::Section& section) {
+    return fmt::format(R"({}: {{"channel": "{}", "markers": [{}]}})", json_bytes(section.name),
+                       channel_name(section.channel), joined(section.markers, json_marker));
+  };
+  return fmt::format(R"({{"start": {}, "sections": {{{}}}}})", json_bytes(markup.start),
+                     joined(markup.sections, json_section));
 }
 
 inline std::string json_rules(const PlainRules& rules) {
@@ -65,6 +69,11 @@ inline std::string json_rules(const PlainRules& rules) {
         fmt::format(R"({{"min_period": {}, "max_period": {}, "count": {}}})", rule->min_period,
                     rule->max_period, rule->count));
   }
+  if (rules.markup) add(true, "markup", json_markup(*rules.markup));
+  add(!rules.hidden.empty(), "hidden", bracketed(rules.hidden));
+  add(rules.max_reasoning_tokens.has_value(), "max_reasoning_tokens",
+      rules.max_reasoning_tokens.value_or(0));
+  add(!rules.closing_tokens.empty(), "closing_tokens", bracketed(rules.closing_tokens));
   return '{' + text + '}';
 }
 

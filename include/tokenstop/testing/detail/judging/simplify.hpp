@@ -1,0 +1,74 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../generating/fit.hpp"
+#include "../generating/tokenizer.hpp"
+
+// Scenarios with one thing taken out. If the loop then passes, that thing was the cause.
+namespace tokenstop::testing::detail {
+
+/// The row alone, or if it is alone, with one token a step.
+inline std::optional<Scenario> without_company(const Scenario& scenario, std::size_t row) {
+  Scenario simpler{scenario.name, {scenario.rows[row]}};
+  if (scenario.rows.size() > 1) return simpler;
+  if (simpler.rows[0].steps.empty()) return std::nullopt;
+  simpler.rows[0].steps.clear();
+  return simpler;
+}
+
+/// For a row alone: as many tokens, and nothing that a minimum would have to pass over.
+inline std::optional<Scenario> without_stops(Scenario scenario, const Profile& profile) {
+  Tokenizer tokenizer(profile);
+  tokenizer.restart_from(scenario);
+  Script& script = scenario.rows.front();
+  std::optional<Sample> plain = tokenizer.token("a");
+  for (const Sample& sample : script.samples) {
+    if (!plain && !contains(script.eos, sample.id) && is_utf8(sample.piece)) plain = sample;
+  }
+  if (!plain) return std::nullopt;
+  script.samples.assign(script.samples.size(), *plain);
+  script.stop_strings.clear();
+  script.stop_tokens.clear();
+  script.repetition.reset();
+  script.min_tokens = 0;
+  return adapt_and_fit(script, profile, tokenizer) ? std::optional(scenario) : std::nullopt;
+}
+
+/// Replaces each byte of the stops, the markers of `reasoning` and the pieces, EOS aside.
+template <class Replace>
+void replace_bytes(Scenario& scenario, Replace replace) {
+  const auto replace_in = [&](std::string& text) {
+    std::transform(text.begin(), text.end(), text.begin(), replace);
+  };
+  std::vector<Token> eos;
+  for (const Script& script : scenario.rows) append(eos, script.eos);
+  for (Script& script : scenario.rows) {
+    std::for_each(script.stop_strings.begin(), script.stop_strings.end(), replace_in);
+    if (script.reasoning) {
+      replace_in(script.reasoning->open);
+      replace_in(script.reasoning->close);
+    }
+    for (auto* samples : {&script.prompt, &script.samples}) {
+      for (Sample& sample : *samples) {
+        if (!contains(eos, sample.id)) replace_in(sample.piece);
+      }
+    }
+  }
+}
+
+/// With a letter for each byte that is not ASCII. A vocabulary has no ids for such pieces.
+inline std::optional<Scenario> in_ascii(Scenario scenario, const Profile& profile) {
+  if (profile.vocabulary) return std::nullopt;
+  replace_bytes(scenario, [](char byte) {
+    const int value = static_cast<unsigned char>(byte);
+    return value < 0x80 ? byte : static_cast<char>('d' + value % 19);
+  });
+  return fit(scenario, profile) ? std::optional(scenario) : std::nullopt;
+}
+
+}  // namespace tokenstop::testing::detail

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "../../fault.hpp"
+
+namespace tokenstop::testing::detail {
+
+/// What an adapter may report, and so what may be checked.
+enum class Aspect : std::uint8_t {
+  StreamedText,
+  StreamedTokens,
+  StreamedLogprobs,
+  Timing,
+  ReturnedText,
+  ReturnedTokens,
+  ReturnedLogprobs,
+  Reason,
+  Sampled,
+  Emitted,
+  Inputs,
+  Calls,
+  StreamedChannels,
+  ReturnedChannels,
+};
+
+inline constexpr std::array<std::string_view, 14> aspect_names = {
+    "streamed text",     "streamed tokens",  "streamed logprobs", "holdback timing",
+    "returned text",     "returned tokens",  "returned logprobs", "reason",
+    "sampled count",     "emitted count",    "model inputs",      "model calls",
+    "streamed channels", "returned channels"};
+
+using Aspects = std::bitset<aspect_names.size()>;
+
+constexpr std::size_t bit_of(Aspect aspect) { return static_cast<std::size_t>(aspect); }
+
+struct Violation {
+  Fault fault;
+  Aspect aspect;
+  std::optional<std::size_t> row;  // nothing, if it is a matter of the calls of the model
+};
+
+struct Verdict {
+  /// Records that an aspect was looked at, and what was wrong with it.
+  void record(Aspect aspect, std::optional<Fault> fault, std::optional<std::size_t> row = {}) {
+    checked.set(bit_of(aspect));
+    if (fault) violations.push_back({*fault, aspect, row});
+  }
+
+  Aspects checked;  // in this run or an earlier one
+  std::vector<Violation> violations;
+};
+
+/// The row went on past its ending.
+constexpr bool is_missed_ending(Fault fault) {
+  return fault == Fault::MissedEos || fault == Fault::MissedStopTokens ||
+         fault == Fault::MissedStopString || fault == Fault::MissedRepetition ||
+         fault == Fault::MissedCap || fault == Fault::MissedCancel;
+}
+
+constexpr bool is_early_ending(Fault fault) {
+  return fault == Fault::EndedBeforeMinimum || fault == Fault::EndedEarly;
+}
+
+/// The adapter did not return.
+constexpr bool is_abort(Fault fault) { return fault == Fault::Threw || fault == Fault::NeverEnded; }
+
+inline std::optional<Fault> unless(bool is_right, Fault fault) {
+  if (is_right) return std::nullopt;
+  return fault;
+}
+
+}  // namespace tokenstop::testing::detail
