@@ -1,5 +1,4 @@
 #include <fstream>
-#include <numeric>
 
 #include "../common/command_line.hpp"
 #include "model.hpp"
@@ -20,11 +19,13 @@ struct Arguments {
   std::string save;
 };
 
-std::vector<llama_token> parse_ids(const std::string& list) {
+std::vector<llama_token> parse_ids(const std::string& list, const Vocabulary& vocabulary) {
   std::vector<llama_token> ids;
   for (const std::string& id : CLI::detail::split(list, ',')) {
     if (!CLI::detail::lexical_cast(id, ids.emplace_back()))
       throw CLI::ValidationError("--stop-tokens", "expects ids such as 7,8");
+    if (ids.back() < 0 || ids.back() >= vocabulary.size())
+      throw CLI::ValidationError("--stop-tokens", "the model has no token " + id);
   }
   return ids;
 }
@@ -33,8 +34,9 @@ tokenstop::Rules<llama_token> rules_for(const Arguments& args, const Vocabulary&
   tokenstop::Rules<llama_token> rules;
   rules.eos = vocabulary.end_of_generation();
   rules.stop_strings = args.stops;
-  std::vector<std::vector<llama_token>> sequences(args.stop_tokens.size());
-  std::transform(args.stop_tokens.begin(), args.stop_tokens.end(), sequences.begin(), parse_ids);
+  std::vector<std::vector<llama_token>> sequences;
+  sequences.reserve(args.stop_tokens.size());
+  for (const std::string& list : args.stop_tokens) sequences.push_back(parse_ids(list, vocabulary));
   rules.stop_tokens = sequences;
   rules.max_tokens = args.max_tokens;
   rules.min_tokens = args.min_tokens;
@@ -47,30 +49,28 @@ int generate(const Arguments& args) {
   if (!saved) throw CLI::ValidationError(args.save, "cannot be written");
 
   const llama_model_ptr weights = load_quietly(args.model);
+  const std::size_t slots = std::min(args.slots, args.prompts.size());
+  LlamaModel model(*weights, slots, args.context);
   const Vocabulary vocabulary(*weights);
   const tokenstop::Rules<llama_token> rules = rules_for(args, vocabulary);
-  std::vector<std::vector<llama_token>> prompts;
-  prompts.reserve(args.prompts.size());
-  for (const std::string& prompt : args.prompts) {
-    prompts.push_back(vocabulary.tokenize(args.chat ? vocabulary.as_chat(prompt) : prompt));
-  }
 
-  const std::size_t slots = std::min(args.slots, prompts.size());
-  LlamaModel model(*weights, prompts, slots, args.context);
-  tokenstop::BatchDecodeLoop<llama_token, float> loop(std::ref(model),
-                                                      {tokenstop::Layout::Compact, slots});
-  for (std::size_t count = 0; count < prompts.size(); ++count) loop.add(rules);
+  LlamaLoop loop(std::ref(model), {tokenstop::Layout::Compact, slots});
+  for (const std::string& prompt : args.prompts) {
+    model.add(loop.add(rules),
+              vocabulary.tokenize(args.chat ? vocabulary.as_chat({{"user", prompt}}) : prompt));
+  }
   const auto results = loop.run([&](const auto& delta) {
     if (delta.freed_slot) model.free_slot(*delta.freed_slot);
     fmt::print("{}\n", delta);
-    std::fflush(stdout);
+    flush_output();
   });
 
   int status = 0;
   fmt::print("\n");
   for (const auto& result : results) {
-    fmt::print("{}; logprob {:.2f}\n", result,
-               std::accumulate(result.payloads.begin(), result.payloads.end(), 0.0));
+    double logprob = 0;
+    for (const Logprobs& token : result.payloads) logprob += token.logprob;
+    fmt::print("{}; logprob {:.2f}\n", result, logprob);
     if (saved.is_open())
       saved << replay_line(args.prompts[result.id], rules, model.sampled(result.id), vocabulary,
                            result)
@@ -101,7 +101,9 @@ int main(int argc, char** argv) {
       ->check(CLI::Range(1, 256));
   app.add_option("--context", args.context, "Tokens a row, prompt included")
       ->check(CLI::Range(1, 1 << 20));
-  app.add_flag("--chat", args.chat, "Put each prompt into the model's chat template");
+  app.add_flag("--chat", args.chat,
+               "Put each prompt into llama.cpp's built-in chat template that is nearest to the "
+               "model's; the model's own is not run");
   app.add_option("--save", args.save, "Write the run as a replay file");
   return run_main(app, argc, argv, [&] { return generate(args); });
 }

@@ -3,9 +3,9 @@
 #include <llama-cpp.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdio>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "sampler.hpp"
 #include "vocabulary.hpp"
 
 inline llama_model_ptr load_quietly(const std::string& path) {
@@ -27,20 +28,16 @@ inline llama_model_ptr load_quietly(const std::string& path) {
   return model;
 }
 
-/// llama.cpp as a model for BatchDecodeLoop: greedy, with logprobs as payloads. It holds no stop
-/// logic. A row's slot is its sequence id, and a long prompt is read over several steps.
+using LlamaLoop = tokenstop::BatchDecodeLoop<llama_token, Logprobs>;
+
+/// llama.cpp as a model for BatchDecodeLoop, with logprobs as payloads. It holds no stop logic.
+/// A row's slot is its sequence id, and a long prompt is read over several steps.
 class LlamaModel {
  public:
-  using Row = tokenstop::Row<llama_token, float>;
-
-  /// `prompts` are indexed by row id. Each row has `row_context` tokens, prompt included.
-  LlamaModel(llama_model& model, std::vector<std::vector<llama_token>> prompts, std::size_t slots,
-             std::size_t row_context)
-      : vocabulary_(model),
-        prompts_(std::move(prompts)),
-        row_context_(row_context),
-        cached_(slots),
-        sampled_(prompts_.size()) {
+  /// Each row has `row_context` tokens, prompt included.
+  LlamaModel(llama_model& model, std::size_t slots, std::size_t row_context)
+      : vocabulary_(model), row_context_(row_context), cached_(slots) {
+    if (llama_model_has_encoder(&model)) refuse("an encoder or encoder-decoder model");
     llama_context_params params = llama_context_default_params();
     params.n_seq_max = static_cast<std::uint32_t>(slots);
     params.n_ctx = static_cast<std::uint32_t>(slots * row_context);
@@ -48,6 +45,12 @@ class LlamaModel {
     params.n_threads = params.n_threads_batch = threads();
     context_.reset(llama_init_from_model(&model, params));
     if (!context_) throw std::runtime_error("llama.cpp could not make a context of that size");
+    if (llama_model_is_diffusion(&model)) refuse("a diffusion model");
+    // BERT and its kin have no cache. An embedding model that was made from a decoder pools.
+    if (llama_get_memory(context_.get()) == nullptr ||
+        llama_pooling_type(context_.get()) != LLAMA_POOLING_TYPE_NONE) {
+      refuse("an embedding model");
+    }
     chunk_ = std::max<std::size_t>(1, llama_n_batch(context_.get()) / slots);
     batch_ = llama_batch_init(static_cast<std::int32_t>(slots * chunk_), 0, 1);
   }
@@ -55,20 +58,28 @@ class LlamaModel {
   LlamaModel& operator=(const LlamaModel&) = delete;
   ~LlamaModel() { llama_batch_free(batch_); }
 
-  void operator()(tokenstop::Batch<llama_token, float>& batch) {
+  /// Gives a row of the loop its prompt, before the next step.
+  void add(tokenstop::RowId id, std::vector<llama_token> prompt, const Sampling& sampling = {}) {
+    sequences_.emplace(id, Sequence{std::move(prompt), {}, Sampler(sampling)});
+  }
+  void remove(tokenstop::RowId id) { sequences_.erase(id); }
+
+  void operator()(tokenstop::Batch<llama_token, Logprobs>& batch) {
     batch_.n_tokens = 0;
-    std::vector<std::pair<Row*, std::int32_t>> readers;  // logits go by position in the batch
-    for (Row& row : batch) {
+    std::vector<std::pair<LlamaRow*, std::int32_t>> readers;  // logits go by position in the batch
+    for (LlamaRow& row : batch) {
       if (!row.frozen() && feed(row)) readers.emplace_back(&row, batch_.n_tokens - 1);
     }
     if (batch_.n_tokens == 0) return;  // to llama.cpp, an empty batch is an error
     if (const int status = llama_decode(context_.get(), batch_); status != 0) {
-      for (Row& row : batch)
+      for (LlamaRow& row : batch)
         row.finish(tokenstop::Reason::Error, "llama_decode gave " + std::to_string(status));
       return;
     }
-    for (const auto& [row, position] : readers)
-      sample(*row, llama_get_logits_ith(context_.get(), position));
+    for (const auto& [row, position] : readers) {
+      const float* const logits = llama_get_logits_ith(context_.get(), position);
+      sample(*row, {logits, logits + vocabulary_.size()});
+    }
   }
 
   void free_slot(std::size_t slot) {
@@ -77,32 +88,45 @@ class LlamaModel {
   }
 
   /// All that was sampled for a row, to save as a replay.
-  const std::vector<llama_token>& sampled(tokenstop::RowId id) const { return sampled_[id]; }
+  const std::vector<llama_token>& sampled(tokenstop::RowId id) const {
+    return sequences_.at(id).sampled;
+  }
 
  private:
+  struct Sequence {
+    std::vector<llama_token> prompt;
+    std::vector<llama_token> sampled;
+    Sampler sampler;
+  };
+
   static constexpr std::size_t max_chunk = 64;
 
   static int threads() {
     return static_cast<int>(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
   }
 
+  [[noreturn]] static void refuse(const std::string& kind) {
+    throw std::runtime_error("this is " + kind +
+                             ", and only a decoder-only language model can run");
+  }
+
   /// Adds the row's input to the batch, and returns whether it is then due a token.
-  bool feed(Row& row) {
-    const std::vector<llama_token>& prompt = prompts_[row.id()];
+  bool feed(LlamaRow& row) {
+    const std::vector<llama_token>& prompt = sequences_.at(row.id()).prompt;
     const std::size_t& cached = cached_[row.slot()];
     if (prompt.empty()) {
       row.finish(tokenstop::Reason::Error, "the prompt has no tokens");
       return false;
     }
     if (prompt.size() + row.position() > row_context_) {
-      row.finish(tokenstop::Reason::Length, "the context is full");
+      row.finish(tokenstop::Reason::ContextFull);
       return false;
     }
     if (row.input()) {
-      add(row.slot(), *row.input());
+      append(row.slot(), *row.input());
     } else {
       const std::size_t end = std::min(prompt.size(), cached + chunk_);
-      while (cached < end) add(row.slot(), prompt[cached]);
+      while (cached < end) append(row.slot(), prompt[cached]);
     }
     if (cached < prompt.size()) {
       row.defer();
@@ -112,7 +136,7 @@ class LlamaModel {
     return true;
   }
 
-  void add(std::size_t slot, llama_token id) {
+  void append(std::size_t slot, llama_token id) {
     const std::int32_t at = batch_.n_tokens++;
     batch_.token[at] = id;
     batch_.pos[at] = static_cast<llama_pos>(cached_[slot]++);
@@ -121,25 +145,18 @@ class LlamaModel {
     batch_.logits[at] = 0;
   }
 
-  void sample(Row& row, float* logits) {
-    float* const end = logits + vocabulary_.size();
-    if (!row.armed()) {
-      for (const llama_token eos : row.rules().eos) logits[eos] = -INFINITY;
-    }
-    const float* const best = std::max_element(logits, end);
-    float sum = 0;
-    for (const float* logit = logits; logit != end; ++logit) sum += std::exp(*logit - *best);
-    const auto id = static_cast<llama_token>(best - logits);
-    row.emit(id, vocabulary_.piece(id), -std::log(sum));
-    sampled_[row.id()].push_back(id);
+  void sample(LlamaRow& row, const std::vector<float>& logits) {
+    Sequence& sequence = sequences_.at(row.id());
+    const llama_token id = sequence.sampler.sample(row, logits);
+    row.emit(id, vocabulary_.piece(id), sequence.sampler.logprobs(id, logits));
+    sequence.sampled.push_back(id);
   }
 
   Vocabulary vocabulary_;
-  std::vector<std::vector<llama_token>> prompts_;
   std::size_t row_context_;
   std::size_t chunk_ = 0;            // the most that one row adds to a batch
   std::vector<std::size_t> cached_;  // by slot: how many tokens its cache holds
-  std::vector<std::vector<llama_token>> sampled_;
+  std::map<tokenstop::RowId, Sequence> sequences_;
   llama_context_ptr context_;
   llama_batch batch_{};
 };

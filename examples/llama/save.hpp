@@ -1,27 +1,33 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <string>
 #include <tokenstop/tokenstop.hpp>
 #include <vector>
 
+#include "sampler.hpp"
 #include "vocabulary.hpp"
 
 /// One row as a line of a replay file, which expects what this run gave.
 inline std::string replay_line(const std::string& prompt, tokenstop::Rules<llama_token> rules,
                                const std::vector<llama_token>& sampled,
                                const Vocabulary& vocabulary,
-                               const tokenstop::RowResult<llama_token, float>& result) {
+                               const tokenstop::RowResult<llama_token, Logprobs>& result) {
   using Json = nlohmann::ordered_json;
   // A replay has no context to fill and no model to fail. A cap stands in for the first.
-  if (result.reason == tokenstop::Reason::Length) rules.max_tokens = result.sampled;
-  const bool failed = result.reason == tokenstop::Reason::Error;
+  tokenstop::Reason reason = *result.reason;
+  if (reason == tokenstop::Reason::Error) reason = tokenstop::Reason::Cancelled;
+  if (reason == tokenstop::Reason::ContextFull) {
+    reason = tokenstop::Reason::Length;
+    rules.max_tokens = result.sampled;
+  }
 
   Json line = {{"version", 1}, {"name", prompt}};
-  line["why"] = fmt::format("A recording. Logprobs: {:.4f}", fmt::join(result.payloads, " "));
+  std::string why = "A recording. Logprobs:";
+  for (const Logprobs& token : result.payloads) why += fmt::format(" {:.4f}", token.logprob);
+  line["why"] = why;
   line["rules"] = {
       {"eos", rules.eos}, {"min_tokens", rules.min_tokens}, {"max_tokens", *rules.max_tokens}};
   for (const auto stop : rules.stop_strings) line["rules"]["stop_strings"].push_back(stop);
@@ -37,7 +43,7 @@ inline std::string replay_line(const std::string& prompt, tokenstop::Rules<llama
   }
   line["expect"] = {{"text", result.text},
                     {"tokens", result.tokens},
-                    {"reason", failed ? "cancelled" : name(*result.reason)},
+                    {"reason", name(reason)},
                     {"sampled", result.sampled}};
   return line.dump(-1, ' ', true, Json::error_handler_t::replace);
 }

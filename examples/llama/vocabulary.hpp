@@ -9,21 +9,20 @@
 #include <string>
 #include <vector>
 
-/// A model's tokenizer and chat template.
+struct Message {
+  std::string role;
+  std::string content;
+};
+
+/// A model's tokenizer and chat format.
 class Vocabulary {
  public:
   explicit Vocabulary(const llama_model& model)
       : model_(&model), vocab_(llama_model_get_vocab(&model)) {}
 
   llama_token size() const { return llama_vocab_n_tokens(vocab_); }
-
-  std::vector<llama_token> end_of_generation() const {
-    std::vector<llama_token> ids;
-    for (llama_token id = 0; id < size(); ++id) {
-      if (llama_vocab_is_eog(vocab_, id)) ids.push_back(id);
-    }
-    return ids;
-  }
+  std::vector<llama_token> end_of_generation() const { return ids_where(llama_vocab_is_eog); }
+  std::vector<llama_token> control_tokens() const { return ids_where(llama_vocab_is_control); }
 
   /// Special tokens are spelled out. By default they are empty, and no stop string could name one.
   std::string piece(llama_token id) const {
@@ -32,25 +31,39 @@ class Vocabulary {
     });
   }
 
-  std::vector<llama_token> tokenize(const std::string& text) const {
+  /// A prompt gets the model's BOS, if it wants one.
+  std::vector<llama_token> tokenize(const std::string& text, bool is_prompt = true) const {
     return sized<std::vector<llama_token>>([&](llama_token* out, std::int32_t room) {
       return llama_tokenize(vocab_, text.data(), static_cast<std::int32_t>(text.size()), out, room,
-                            true, true);
+                            is_prompt, true);
     });
   }
 
-  std::string as_chat(const std::string& message) const {
+  /// This does not run the model's own Jinja template: llama.cpp picks the built-in format that is
+  /// nearest to it, which has no default system message and no tools.
+  std::string as_chat(const std::vector<Message>& messages, bool generation_prompt = true) const {
+    std::vector<llama_chat_message> chat;
+    chat.reserve(messages.size());
+    for (const auto& [role, content] : messages) chat.push_back({role.c_str(), content.c_str()});
     const char* const layout = llama_model_chat_template(model_, nullptr);
-    const llama_chat_message turn{"user", message.c_str()};
-    if (layout == nullptr || llama_chat_apply_template(layout, &turn, 1, true, nullptr, 0) < 0) {
+    const auto apply = [&](char* out, std::int32_t room) {
+      return llama_chat_apply_template(layout, chat.data(), chat.size(), generation_prompt, out,
+                                       room);
+    };
+    if (layout == nullptr || apply(nullptr, 0) < 0)
       throw std::runtime_error("the model has no chat template that llama.cpp knows");
-    }
-    return sized<std::string>([&](char* out, std::int32_t room) {
-      return llama_chat_apply_template(layout, &turn, 1, true, out, room);
-    });
+    return sized<std::string>(apply);
   }
 
  private:
+  std::vector<llama_token> ids_where(bool (*test)(const llama_vocab*, llama_token)) const {
+    std::vector<llama_token> ids;
+    for (llama_token id = 0; id < size(); ++id) {
+      if (test(vocab_, id)) ids.push_back(id);
+    }
+    return ids;
+  }
+
   /// Given no room, these functions return the size that they need, or its negative.
   template <class Container, class Fill>
   static Container sized(Fill fill) {

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <exception>
 #include <string>
 #include <tokenstop/testing/harness.hpp>
 
 #include "client.hpp"
 
 /// Runs the harness on llama-server. It cannot call the scripted model, so a grammar forces each
-/// script's tokens from whatever model it has loaded.
+/// script's tokens from whatever model it has loaded. Throws if the server fails or refuses.
 inline tokenstop::testing::Report check_llama_server(
     LlamaServer& server, const tokenstop::testing::CheckOptions& options) {
   using namespace tokenstop::testing;
@@ -25,7 +26,7 @@ inline tokenstop::testing::Report check_llama_server(
         {ids[0], server.post("/detokenize", {{"tokens", ids}}).at("content")});
   }
 
-  const auto adapter = [&](Trial& trial) {
+  const auto generate = [&](Trial& trial) {
     const Script& script = trial.script();
     std::string grammar = R"(root ::= "")";
     for (const Sample& sample : script.samples) {
@@ -42,5 +43,17 @@ inline tokenstop::testing::Report check_llama_server(
     trial.returned().text = answer.at("content");
     trial.returned().finish_reason = answer.at("stop_type") == "limit" ? "length" : "stop";
   };
-  return check(profile, adapter, options);
+
+  // The harness takes an exception for a fault of the loop, which a failing server is not.
+  std::exception_ptr failure;
+  const auto adapter = [&](Trial& trial) {
+    try {
+      if (!failure) generate(trial);
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  };
+  Report report = check(profile, adapter, options);
+  if (failure) std::rethrow_exception(failure);
+  return report;
 }

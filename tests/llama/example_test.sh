@@ -13,3 +13,11 @@ grep -q '^row 0: "The capital of France" .* ended by stop_string " is Par" .*log
 grep -q '^row 1: "The days of the week" .* ended by stop_tokens \[359, 42\]' <<<"$output"
 [[ $("$2" "$saved" | wc -l) -eq 5 ]]
 "$2" "$saved" >/dev/null
+
+# Under --min-tokens a stop id is masked, as EOS is. 3575 is " capital".
+output=$("$1" --model "$3" --chat --min-tokens 4 --max-tokens 4 --stop-tokens 3575 "What is the capital of France?")
+[[ $output == *'ended by length'* && $output != *3575* ]]
+
+# A row that fills its context is saved as one that met its cap.
+"$1" --model "$3" --context 8 --save "$saved" "Once upon a time" | grep 'ended by context_full'
+"$2" "$saved" >/dev/null

@@ -1,6 +1,7 @@
 #include <llama/model.hpp>
 #include <llama_server/client.hpp>
 #include <set>
+#include <tokenstop/checkpoint.hpp>
 #include <tokenstop/json.hpp>
 #include <tokenstop/testing/catch2.hpp>
 
@@ -41,11 +42,13 @@ struct RealModel {
     return *model;
   }
 
-  std::vector<RowResult<llama_token, float>> decode(LlamaModel& model,
-                                                    const std::vector<testing::Script>& scripts,
-                                                    const LoopOptions<llama_token>& options) {
-    BatchDecodeLoop<llama_token, float> loop(std::ref(model), options);
-    for (const auto& script : scripts) loop.add(script.rules());
+  std::vector<RowResult<llama_token, Logprobs>> decode(LlamaModel& model,
+                                                       const std::vector<Ids>& inputs,
+                                                       const std::vector<testing::Script>& scripts,
+                                                       const LoopOptions<llama_token>& options) {
+    LlamaLoop loop(std::ref(model), options);
+    for (std::size_t row = 0; row < scripts.size(); ++row)
+      model.add(loop.add(scripts[row].rules()), inputs[row]);
     streamed.assign(scripts.size(), {});
     return loop.run([&](const auto& delta) {
       if (delta.freed_slot) model.free_slot(*delta.freed_slot);
@@ -61,7 +64,7 @@ struct RealModel {
   }
 
   Ids chat(const std::string& prompt) const {
-    return vocabulary.tokenize(vocabulary.as_chat(prompt));
+    return vocabulary.tokenize(vocabulary.as_chat({{"user", prompt}}));
   }
 
   Vocabulary vocabulary{weights()};
@@ -90,9 +93,10 @@ TEST_CASE_METHOD(RealModel, "each row of a real batch equals the reference on it
     inputs.push_back(chat(prompt));
   }
   constexpr std::size_t slots = 5;
-  LlamaModel model(weights(), inputs, slots, 128);
+  LlamaModel model(weights(), slots, 128);
   std::set<Reason> reasons;
-  const auto results = decode(model, scripts, {GENERATE(Layout::Compact, Layout::Padded), slots});
+  const auto results =
+      decode(model, inputs, scripts, {GENERATE(Layout::Compact, Layout::Padded), slots});
   REQUIRE(results.size() == prompts.size());
   for (const auto& result : results) {
     testing::Script& script = scripts[result.id];
@@ -117,8 +121,8 @@ TEST_CASE_METHOD(RealModel, "a single prompt gives llama-server's own unstreamed
     testing::Script script = capped_at(16);
     script.stop_strings = {stops[index % stops.size()]};
     const Ids input = chat(prompts[index]);
-    LlamaModel model(weights(), {input}, 1, 512);
-    const auto result = decode(model, {script}, {}).at(0);
+    LlamaModel model(weights(), 1, 512);
+    const auto result = decode(model, {input}, {script}, {}).at(0);
     const auto answer = server.post("/completion", {{"prompt", input},
                                                     {"stop", script.stop_strings},
                                                     {"n_predict", 16},
@@ -137,12 +141,13 @@ TEST_CASE_METHOD(RealModel, "a full context ends its row alone, and a reused slo
   while (chat(story).size() < 140) story += "Once upon a time there was a fox. ";
   const Ids long_prompt = chat(story);  // read in several chunks
   const std::size_t context = long_prompt.size() + 3;
-  LlamaModel model(weights(), {long_prompt, question, Ids(context + 1, 100), question}, 2, context);
-  const auto results = decode(model, std::vector(4, capped_at(7)), {Layout::Compact, 2});
+  LlamaModel model(weights(), 2, context);
+  const auto results = decode(model, {long_prompt, question, Ids(context + 1, 100), question},
+                              std::vector(4, capped_at(7)), {Layout::Compact, 2});
   CHECK(results[0].sampled == 4);
-  CHECK(results[0].message == "the context is full");
+  CHECK(results[0].reason == Reason::ContextFull);
   CHECK(results[2].sampled == 0);
-  CHECK(results[2].reason == Reason::Length);
+  CHECK(results[2].reason == Reason::ContextFull);
   CHECK(results[1].text == "The capital of France is Paris.");
   CHECK(results[3].text == results[1].text);
 }
@@ -153,4 +158,16 @@ TEST_CASE_METHOD(RealModel, "the model's own config files give its EOS id") {
   CHECK(vocabulary.piece(eos[0]) == "<|im_end|>");
   CHECK(eos_from_configs(nullptr, nlohmann::json::parse(std::ifstream(CHECKPOINT "/config.json")))
             .value() == eos);
+}
+
+TEST_CASE_METHOD(RealModel, "a Checkpoint gives llama.cpp's piece for every id") {
+  const auto checkpoint = Checkpoint<>::load(CHECKPOINT).value();
+  REQUIRE(vocabulary.size() == 49152);
+  REQUIRE(checkpoint.vocabulary_size() == 49152);
+  Ids different;
+  for (llama_token id = 0; id < vocabulary.size(); ++id) {
+    if (checkpoint.piece(id) != vocabulary.piece(id)) different.push_back(id);
+  }
+  CHECK(different == Ids{});
+  CHECK(list_of(checkpoint.rules().hidden) == vocabulary.control_tokens());
 }

@@ -25,11 +25,10 @@ download_checkpoint() {
 
 get_model() {
   mkdir -p "$checkpoint"
-  download_checkpoint config.json generation_config.json
+  download_checkpoint config.json generation_config.json tokenizer.json tokenizer_config.json
   if download HuggingFaceTB/SmolLM2-135M-Instruct-GGUF smollm2-135m-instruct-q8_0.gguf "$model" 2>/dev/null; then return; fi
   say "The publisher's GGUF cannot be had, so the checkpoint is converted."
-  download_checkpoint tokenizer.json tokenizer_config.json model.safetensors
-  python_with gguf "${gguf_requirements[@]}" || skip "the gguf package"
+  download_checkpoint model.safetensors
   "$python_bin/python" "$root/tests/llama/convert.py" "$checkpoint" "$model.part"
   mv "$model.part" "$model"
 }
@@ -54,9 +53,11 @@ set_up_tests
 set_up_httplib
 need_program curl curl ca-certificates
 install_llama || skip "llama.cpp"
+python_with llama openai==3.76.1 pytest==9.2.0 "${gguf_requirements[@]}" || skip "a Python package"
 get_model
-configure llama -DCMAKE_CXX_FLAGS=-O1 -DTOKENSTOP_LLAMA=ON -DTOKENSTOP_LLAMA_SERVER=ON \
-  -DTOKENSTOP_WERROR=ON "-DCMAKE_PREFIX_PATH=$llama_prefix" "-DTOKENSTOP_CHECKPOINT=$checkpoint"
+configure llama -DTOKENSTOP_LLAMA=ON -DTOKENSTOP_LLAMA_SERVER=ON \
+  -DTOKENSTOP_WERROR=ON "-DCMAKE_PREFIX_PATH=$llama_prefix" "-DTOKENSTOP_CHECKPOINT=$checkpoint" \
+  "-DTOKENSTOP_LLAMA_PYTHON=$python_bin/python"
 build llama llama_programs
 start_server
 TOKENSTOP_SERVER_PORT=$port run_ctest llama -L llama --parallel 1 "$@"
