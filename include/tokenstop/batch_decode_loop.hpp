@@ -101,8 +101,9 @@ class BatchDecodeLoop {
     scheduler_.admit();  // first, so that a row that ended before it began has its padded place
     deliver(on_delta);
     scheduler_.admit();
+    const std::vector<Pointer>& rows = scheduler_.batch();  // even if idle: it drops ended rows
     if (!scheduler_.has_work()) return false;
-    call_model();
+    call_model(rows);
     deliver(on_delta);
     return scheduler_.has_work();
   }
@@ -166,8 +167,7 @@ class BatchDecodeLoop {
     if (row != ending_) row->free_buffers();
   }
 
-  void call_model() {
-    const std::vector<Pointer>& rows = scheduler_.batch();
+  void call_model(const std::vector<Pointer>& rows) {
     for (const Pointer& row : rows) row->discard_answer();  // the last call's, taken or not
     Batch<Token, Payload> batch(rows);
     model_(batch);
