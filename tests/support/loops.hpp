@@ -17,22 +17,28 @@ inline tokenstop::Rules<> capped_at(std::size_t max_tokens) {
   return rules;
 }
 
+using Calls = std::vector<Lines>;
+
+template <class Row>
+std::string fields_of(const Row& row) {
+  return fmt::format("row={} slot={} input={}{}",
+                     row.id() == tokenstop::no_row ? "none" : std::to_string(row.id()), row.slot(),
+                     row.input() ? std::to_string(*row.input()) : "none",
+                     row.frozen() ? " frozen" : "");
+}
+
 /// Gives every row, frozen or not, the ids 10, 11, 12 and the pieces a, b, c, call by call.
-/// Logs a call as id/slot:input for each row, with * for a frozen one.
 struct CountingModel {
   template <class Batch>
   void operator()(Batch& batch) {
     const auto call = static_cast<int>(calls.size());
-    std::string& line = calls.emplace_back();
+    Lines& rows = calls.emplace_back();
     for (auto& row : batch) {
-      line +=
-          fmt::format("{}{}/{}:{}{}", line.empty() ? "" : " ",
-                      row.id() == tokenstop::no_row ? "_" : std::to_string(row.id()), row.slot(),
-                      row.input() ? std::to_string(*row.input()) : "-", row.frozen() ? "*" : "");
+      rows.push_back(fields_of(row));
       row.emit(10 + call, std::string(1, static_cast<char>('a' + call)), static_cast<float>(call));
     }
   }
-  Lines calls;
+  Calls calls;
 };
 
 using Loop = tokenstop::BatchDecodeLoop<std::int32_t, float>;

@@ -15,7 +15,9 @@ TEST_CASE("rows wait their turn for a slot, and each slot is freed once") {
       endings.push_back(fmt::format("{} frees {}", delta.id,
                                     delta.freed_slot ? std::to_string(*delta.freed_slot) : "none"));
   });
-  CHECK(model.calls == Lines{"0/0:- 1/1:-", "3/0:- 1/1:10", "3/0:99* 1/1:11"});
+  CHECK(model.calls == Calls{{"row=0 slot=0 input=none", "row=1 slot=1 input=none"},
+                             {"row=3 slot=0 input=none", "row=1 slot=1 input=10"},
+                             {"row=3 slot=0 input=99 frozen", "row=1 slot=1 input=11"}});
   CHECK(endings == Lines{"4 frees none", "2 frees none", "0 frees 0", "3 frees 0", "1 frees 1"});
 }
 
@@ -26,7 +28,9 @@ TEST_CASE("a padded batch is as wide as its capacity, else as its peak") {
     Loop loop(std::ref(model), {Layout::Padded, 2, pad});
     loop.add(capped_at(1));
     loop.run();
-    CHECK(model.calls == Lines{fmt::format("0/0:- _/1:{}*", pad.value_or(0))});
+    CHECK(model.calls.at(0) ==
+          Lines{"row=0 slot=0 input=none",
+                fmt::format("row=none slot=1 input={} frozen", pad.value_or(0))});
   }
   SECTION("without") {
     Loop loop(std::ref(model));
@@ -34,7 +38,8 @@ TEST_CASE("a padded batch is as wide as its capacity, else as its peak") {
     loop.run();
     loop.add(capped_at(1));
     CHECK(loop.run().at(0).id == 3);
-    CHECK(model.calls.back() == "3/0:- 1/1:0* 2/2:0*");
+    CHECK(model.calls.back() == Lines{"row=3 slot=0 input=none", "row=1 slot=1 input=0 frozen",
+                                      "row=2 slot=2 input=0 frozen"});
   }
 }
 
@@ -63,7 +68,7 @@ TEST_CASE("the callback may add, cancel and take") {
     CHECK(delta.text.size() == delta.tokens.size());
   });
   CHECK(taken == Lines{"a", "b"});
-  CHECK(model.calls == Lines{"0/0:-", "1/0:-"});
+  CHECK(model.calls == Calls{Lines{"row=0 slot=0 input=none"}, Lines{"row=1 slot=0 input=none"}});
   CHECK(left.empty());
   CHECK_FALSE(loop.take(0));
   CHECK_FALSE(loop.cancel(0));
@@ -81,7 +86,7 @@ TEST_CASE("the model may add and cancel rows, and its batch stays as it was") {
   });
   loop->add({});
   const auto results = loop->run();
-  CHECK(model.calls == Lines{"0/0:-", "1/0:-"});
+  CHECK(model.calls == Calls{Lines{"row=0 slot=0 input=none"}, Lines{"row=1 slot=0 input=none"}});
   CHECK(fmt::format("{}", results[0]) == R"(row 0: "" [], ended by cancelled at token 0)");
 }
 

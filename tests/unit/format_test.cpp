@@ -26,3 +26,13 @@ TEST_CASE("control characters and broken bytes are escaped") {
   CHECK(fmt::format("{}", result) ==
         "\"\\x1b[2J\\r\\t\\x7f\\xc2\\x9b\xC2\xA0\\\"\\\\\\xff\\xe2\\x82\\x00\" []");
 }
+
+TEST_CASE("parts and channels are formatted, and their text is escaped") {
+  Rules rules;
+  rules.markup = Markup::preset("qwen3");
+  Result result;
+  Stream stream(rules);
+  result.append(stream.push(1, "<tool_call>\x1B</tool_call>"));
+  CHECK(fmt::format("{}", result.parts.at(0)) == R"(tool_call 0 "\x1b" closed)");
+  CHECK(fmt::format("{:>7}", result.channels.at(0)) == " hidden");
+}

@@ -15,8 +15,12 @@ TEST_CASE("a frozen row is fed padding and gains no token, text, logprob or coun
   loop.add(capped_at(3));
   loop.add(capped_at(0));
   const auto results = loop.run();
-  CHECK(model.calls == Lines{"0/0:- 1/1:- 2/2:- 3/3:0*", "0/0:0* 1/1:10 2/2:10 3/3:0*",
-                             "0/0:0* 1/1:77* 2/2:11 3/3:0*"});
+  CHECK(model.calls == Calls{{"row=0 slot=0 input=none", "row=1 slot=1 input=none",
+                              "row=2 slot=2 input=none", "row=3 slot=3 input=0 frozen"},
+                             {"row=0 slot=0 input=0 frozen", "row=1 slot=1 input=10",
+                              "row=2 slot=2 input=10", "row=3 slot=3 input=0 frozen"},
+                             {"row=0 slot=0 input=0 frozen", "row=1 slot=1 input=77 frozen",
+                              "row=2 slot=2 input=11", "row=3 slot=3 input=0 frozen"}});
   CHECK(fmt::format("{}", results[0]) == R"(row 0: "a" [10], ended by length at token 1)");
   CHECK(results[0].payloads == std::vector{0.F});
   CHECK(results[1].payloads == std::vector{0.F});
@@ -40,7 +44,10 @@ TEST_CASE("a compact batch keeps its rows' order, ids and slots, and says where 
       {Layout::Compact, 3});
   for (const std::size_t cap : {1U, 3U, 2U, 2U}) loop.add(capped_at(cap));
   loop.run();
-  CHECK(model.calls == Lines{"0/0:- 1/1:- 2/2:-", "1/1:10 2/2:10 3/0:-", "1/1:11 3/0:11"});
+  CHECK(model.calls ==
+        Calls{{"row=0 slot=0 input=none", "row=1 slot=1 input=none", "row=2 slot=2 input=none"},
+              {"row=1 slot=1 input=10", "row=2 slot=2 input=10", "row=3 slot=0 input=none"},
+              {"row=1 slot=1 input=11", "row=3 slot=0 input=11"}});
   CHECK(moves == std::vector<Ids>{{-1, -1, -1}, {1, 2, -1}, {0, 2}});
 }
 
@@ -162,8 +169,9 @@ TEST_CASE("a speculative step ends where the stop does, and the engine learns wh
   Lines seen;
   BatchDecodeLoop loop([&](auto& batch) {
     auto& row = batch[0];
-    seen.push_back(fmt::format("{} {} {} {} {}", row.position(), row.remaining(), row.armed(),
-                               row.armed(2), row.input().value_or(0)));
+    seen.push_back(fmt::format("position={} remaining={} armed={} armed(2)={} input={}",
+                               row.position(), row.remaining(), row.armed(), row.armed(2),
+                               row.input().value_or(0)));
     for (const int id : row.position() == 0 ? Ids{1, 1} : Ids{3, 2, 4, 5}) row.emit(id);
   });
   Rules rules = capped_at(10);
@@ -173,7 +181,8 @@ TEST_CASE("a speculative step ends where the stop does, and the engine learns wh
   loop.run([&](const auto& delta) {
     seen.push_back(fmt::format("took {} of {}", delta.consumed, delta.sampled));
   });
-  CHECK(seen == Lines{"0 10 false true 0", "2 8 true true 1", "took 2 of 4"});
+  CHECK(seen == Lines{"position=0 remaining=10 armed=false armed(2)=true input=0",
+                      "position=2 remaining=8 armed=true armed(2)=true input=1", "took 2 of 4"});
 }
 
 TEST_CASE("a step that calls no model has consumed nothing") {

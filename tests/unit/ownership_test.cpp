@@ -144,3 +144,53 @@ TEST_CASE("nothing is read outside a piece") {
     CHECK(loop.run().at(0).text == piece);
   }
 }
+
+// NOLINTBEGIN(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+TEST_CASE("a stream that was moved from has ended as Error, until it is given rules") {
+  Stream stream(holds_ones_and_ab());
+  stream.push(5, "ab");
+  const Stream taker = std::move(stream);
+  stream.reset();
+  CHECK(stream.push(5, "abc").text.empty());
+  CHECK(stream.reason() == Reason::Error);
+  CHECK_THAT(std::string(stream.message()), mentions("moved from"));
+  stream.reset(holds_ones_and_ab());
+  CHECK(stream.push(5, "abc").reason == Reason::StopString);
+}
+
+TEST_CASE("a stream or a loop that is moved to itself is unchanged") {
+  const auto move_to_itself = [](auto& object) {
+    auto& same = object;
+    object = std::move(same);
+  };
+  Rules rules = holds_ones_and_ab();
+  rules.eos = {9};
+  Stream stream(rules);
+  stream.push(5, "ab");
+  move_to_itself(stream);
+  const auto last = stream.push(9);
+  CHECK(last.text == "ab");
+  CHECK(last.reason == Reason::Eos);
+
+  BatchDecodeLoop loop([](auto& batch) { batch[0].emit(9); });
+  loop.add(rules);
+  move_to_itself(loop);
+  CHECK(loop.run().at(0).reason == Reason::Eos);
+}
+
+TEST_CASE("a loop that was moved from has no rows, and takes none") {
+  BatchDecodeLoop loop([](auto& batch) { batch[0].finish(Reason::Stop); });
+  loop.add({});
+  auto taker = std::move(loop);
+  CHECK(loop.unfinished() == 0);
+  CHECK(loop.run().empty());
+  CHECK_THROWS_WITH(loop.add({}), mentions("moved from"));
+  CHECK(taker.run().size() == 1);
+}
+// NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+
+TEST_CASE("a stream may be reset to its own rules") {
+  Stream stream(holds_ones_and_ab());
+  stream.reset(stream.rules());
+  CHECK(stream.push(5, "abc").reason == Reason::StopString);
+}

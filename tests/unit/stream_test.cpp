@@ -30,7 +30,8 @@ TEST_CASE("the first rule that applies to a token is the reason") {
 }
 
 TEST_CASE("finish keeps everything, and exactly one delta carries the reason") {
-  const Reason reason = GENERATE(Reason::Cancelled, Reason::Error, Reason::Length);
+  const Reason reason =
+      GENERATE(Reason::Cancelled, Reason::Error, Reason::Length, Reason::Stop, Reason::ContextFull);
   Rules rules;
   rules.stop_tokens = {{1, 2}};
   Stream stream(rules);
@@ -199,6 +200,8 @@ TEST_CASE("each reason has its name in each API") {
           {Reason::Length, "length", "length", "max_tokens"},
           {Reason::Cancelled, "cancelled", "", ""},
           {Reason::Error, "error", "", ""},
+          {Reason::Stop, "stop", "stop", "end_turn"},
+          {Reason::ContextFull, "context_full", "length", "model_context_window_exceeded"},
       }));
   CHECK(name(reason) == own);
   CHECK(openai_finish_reason(reason) == openai);
