@@ -1,7 +1,9 @@
 #include <array>
+#include <tokenstop/regex.hpp>
 #include <tokenstop/tokenstop.hpp>
 
 #include "../support/catch.hpp"
+#include "../support/chat.hpp"
 #include "../support/stress.hpp"
 #include "counting_allocator.hpp"
 
@@ -41,11 +43,60 @@ TEST_CASE("a warm Stream allocates nothing, for a token or for a reset") {
   CHECK(stream.sampled() == 100000);
 }
 
-TEST_CASE("a caller with ids alone allocates nothing for text") {
-  Stream stream{Rules{}};
-  CHECK(allocations_in([&] {
-          for (int id = 0; id < 1000; ++id) stream.push(id);
-        }) == 0);
+TEST_CASE("a warm chat row allocates nothing, with a finder or a pattern too") {
+  Rules rules = qwen3_rules();
+  rules.stop_strings = {"\nUser:"};
+  rules.hidden = {3};
+  rules.max_reasoning_tokens = 5;
+  rules.closing_tokens = {3};
+  if (GENERATE(false, true)) {
+    rules.finders.emplace_back([](std::string_view, bool) { return Finding::hold(0); });
+    rules.finders.push_back(compile_regex({R"(\d{3}-\d{4})"}).value());
+  }
+  const std::vector<Said> turn = {"<think>",       "Hm",       "</th", "ink>\n",
+                                  "555-",          "\xE2\x82", "\xAC", {3, "<tool_call>"},
+                                  "{}</tool_call>"};
+  Stream<std::int32_t, float> stream(rules);
+  const auto decode = [&](std::size_t turns) {
+    for (std::size_t count = 0; count < turns; ++count) {
+      for (const auto& [id, piece] : turn) stream.push(id, piece, 0.5F);
+    }
+  };
+  decode(100);
+  CHECK(allocations_in([&] { decode(10000); }) == 0);
+  CHECK_FALSE(stream.finished());
+}
+
+TEST_CASE("starting a row builds no table") {
+  Rules rules = busy_rules(false);
+  const auto bytes_of_a_row = [&] { return peak_bytes_in([&] { Stream{rules}; }); };
+  const std::size_t plain = bytes_of_a_row();
+  SECTION("for a markup and hidden ids") {
+    rules.markup = Markup::preset("qwen3");
+    rules.hidden = Ids(1000, 3);
+  }
+  SECTION("for reasoning markers that a row has had before") {
+    rules.reasoning = Reasoning{"<think>", "</think>"};
+    bytes_of_a_row();
+  }
+  CHECK(bytes_of_a_row() == plain);
+}
+
+TEST_CASE("taking a result frees the row's text, tokens and payloads") {
+  const Layout layout = GENERATE(Layout::Padded, Layout::Compact);
+  const bool takes_in_callback = GENERATE(false, true);
+  const std::size_t before = heap().bytes;
+  BatchDecodeLoop<std::int32_t, float> loop(
+      [](auto& batch) {
+        for (auto& row : batch) row.emit(5, "text", 0.5F);
+      },
+      {layout});
+  constexpr std::size_t rows = 8;
+  for (std::size_t row = 0; row < rows; ++row) loop.add(capped_at(20000));
+  loop.run([&](const auto& delta) {
+    if (takes_in_callback) loop.take(delta.id);
+  });
+  CHECK(heap().bytes - before <= rows * 2048);
 }
 
 TEST_CASE("a warm loop allocates only when a result doubles in size") {

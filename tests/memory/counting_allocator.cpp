@@ -14,10 +14,11 @@ Heap& heap() {
 constexpr std::size_t header = alignof(std::max_align_t);
 
 void* operator new(std::size_t size) {
+  const std::size_t number = ++heap().allocations;
+  if (number >= heap().first_failure && number <= heap().last_failure) throw std::bad_alloc();
   auto* const block = static_cast<char*>(std::malloc(size + header));
   if (block == nullptr) throw std::bad_alloc();
   std::memcpy(block, &size, sizeof size);
-  ++heap().allocations;
   heap().peak = std::max(heap().peak, heap().bytes += size);
   return block + header;
 }
