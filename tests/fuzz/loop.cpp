@@ -20,10 +20,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     if (data.ConsumeBool()) loop.step(on_delta);
   }
   for (const auto& result : loop.run(on_delta)) {
-    const std::string expected = fmt::format("{}", Result<>(reference(scripts[result.id])));
+    const std::string expected = printed(reference(scripts[result.id]));
     for (const Result<>& actual : {Result<>(result), streamed[result.id]}) {
-      if (fmt::format("{}", actual) != expected)
-        require_nothing(fmt::format("{} is not {}", actual, expected));
+      if (printed(actual) != expected) require_nothing(printed(actual) + " is not " + expected);
     }
   }
   return 0;

@@ -8,19 +8,6 @@ using namespace differential;
 
 namespace {
 
-Result<> carry_on(Stream<> stream, const Script& script, std::size_t from = 0,
-                  Result<> result = {}) {
-  for (std::size_t k = from; k < script.samples.size(); ++k) {
-    result.append(stream.push(script.samples[k].id, script.samples[k].piece));
-  }
-  result.append(stream.finish(Reason::Cancelled));
-  return result;
-}
-
-Result<> alone(const Script& script) { return carry_on(Stream(script.rules()), script); }
-
-std::string printed(const Result<>& result) { return fmt::format("{}", result); }
-
 template <class Property>
 void for_random_rows(const Profile& profile, Property property) {
   ScenarioGenerator generator(profile, 7);

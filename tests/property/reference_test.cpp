@@ -42,9 +42,9 @@ TEST_CASE("long rows, which outgrow and reuse every buffer, equal the reference"
   }
 }
 
-TEST_CASE("pieces of every length equal the reference, on either side of the pair filter's reach") {
+TEST_CASE("pieces of every length, with bytes that differ by one bit, equal the reference") {
   testing::detail::Random random(4);
-  // DEL and the zero byte are what the filter pads with, and \xE1 is `a` with its high bit set.
+  // \xE1 is `a` with its high bit set.
   const std::string bytes("abcdefgh\x7F\0\xE1", 11);
   const auto draw = [&](std::size_t shortest, std::size_t longest) {
     std::string text(random.between(shortest, longest), ' ');
@@ -62,7 +62,7 @@ TEST_CASE("pieces of every length equal the reference, on either side of the pai
   }
 }
 
-TEST_CASE("long holds equal the reference, with few stops and with so many that all tokens queue") {
+TEST_CASE("long holds equal the reference, with few stops and with many") {
   testing::detail::Random random(4);
   Script script;
   script.stop_strings.resize(GENERATE(2U, 40U));
@@ -117,7 +117,7 @@ TEST_CASE("sets that outgrow the transition table equal the reference") {
   CHECK(reasons == std::set<std::optional<Reason>>{Reason::StopTokens, Reason::StopString});
 }
 
-TEST_CASE("every id of a large set is told from its neighbours, though their hashes collide") {
+TEST_CASE("every id of a large set is told from its neighbours") {
   testing::detail::Random random(3);
   // The first size fits the transition table, and the second does not.
   std::vector<std::vector<std::uint64_t>> stops(GENERATE(250U, 20000U));

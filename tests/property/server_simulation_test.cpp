@@ -1,7 +1,9 @@
 #include <map>
+#include <set>
 
 #include "../support/catch.hpp"
 #include "../support/differential.hpp"
+#include "../support/random_chat.hpp"
 
 using namespace differential;
 
@@ -12,11 +14,12 @@ struct InjectedFailure {};
 /// A KV cache that knows each slot's owner, and so notices a stale or double-freed slot.
 class MockCache {
  public:
-  void use(const Row<Token, std::size_t>& row) {
+  void use(const Row<Token, std::size_t>& row, bool was_suspended) {
     const auto [owner, is_new] = owners_.emplace(row.slot(), row.id());
     REQUIRE(owner->second == row.id());
     if (!is_new) return;
-    REQUIRE(row.position() == 0);
+    REQUIRE_FALSE(row.input());
+    if (was_suspended) return;
     REQUIRE(row.id() >= next_admitted_);  // first come, first served, and never twice
     newest_ = std::max(newest_, row.id() + 1);
   }
@@ -38,11 +41,18 @@ class MockCache {
   RowId newest_ = 0;
 };
 
+Profile small_rows() {
+  Profile profile = everything();
+  profile.max_sizes.tokens = 40;
+  return profile;
+}
+
 class Server {
  public:
   Server(std::uint64_t seed, const LoopOptions<Token>& options)
       : random_(seed),
-        generator_(everything(), seed),
+        generator_(small_rows(), seed),
+        chats_(seed),
         options_(options),
         loop_(std::ref(*this), options) {}
 
@@ -50,6 +60,7 @@ class Server {
     while (requests_.size() < count || loop_.unfinished() != 0) {
       while (requests_.size() < count && random_.one_in(2)) arrive();
       if (random_.one_in(10)) cancel_someone();
+      move_someone();
       try {
         loop_.step([&](const auto& delta) { return on_delta(delta); });
       } catch (const InjectedFailure&) {
@@ -61,6 +72,7 @@ class Server {
     CHECK(verified_ == requests_.size());
     CHECK(throws_ > count / 20);
     CHECK(reasons_.size() == 7);
+    CHECK(evictions_ > count / 100);
   }
 
   void operator()(Batch<Token, std::size_t>& batch) {
@@ -78,7 +90,8 @@ class Server {
         continue;
       }
       any_live = true;
-      cache_.use(row);
+      REQUIRE(suspended_.count(row.id()) == 0);
+      cache_.use(row, requests_[row.id()].was_suspended);
       if (row.previous_index()) REQUIRE(last_batch_.at(*row.previous_index()) == row.id());
       answer(row);
     }
@@ -91,14 +104,38 @@ class Server {
  private:
   struct Request {
     Script script;
-    Result<Token, std::size_t> streamed = {};
-    std::size_t offered = 0;  // in calls that returned
+    Result<Token, std::size_t> streamed = {};  // by the loop
+    Result<Token, std::size_t> all = {};       // with what came before the loop adopted it
+    std::size_t offered = 0;                   // in calls that returned
+    std::size_t prefill_position = 0;
     bool cancelled = false;
+    bool was_suspended = false;
   };
 
+  Script chat() {
+    Script script = chats_.next();
+    script.max_tokens = std::min(script.max_tokens.value_or(SIZE_MAX), script.samples.size());
+    return script;
+  }
+
   void arrive() {
-    requests_.push_back({generator_.next().rows[0]});
-    REQUIRE(loop_.add(requests_.back().script.rules()) == requests_.size() - 1);
+    Request& request =
+        requests_.emplace_back(Request{random_.one_in(2) ? chat() : generator_.next().rows[0]});
+    const std::size_t length = reference(request.script).sampled;
+    const RowId id = length > 1 && random_.one_in(4)
+                         ? loop_.adopt(start_elsewhere(request, random_.below(length)))
+                         : loop_.add(request.script.rules());
+    REQUIRE(id == requests_.size() - 1);
+  }
+
+  static Stream<Token, std::size_t> start_elsewhere(Request& request, std::size_t tokens) {
+    Stream<Token, std::size_t> stream(request.script.rules());
+    for (std::size_t k = 0; k < tokens; ++k) {
+      const Sample& sample = request.script.samples[k];
+      request.all.append(stream.push(sample.id, sample.piece, k));
+    }
+    request.offered = request.prefill_position = tokens;
+    return stream;
   }
 
   void cancel_someone() {
@@ -108,11 +145,23 @@ class Server {
     requests_[id].cancelled |= loop_.cancel(id);
   }
 
+  void move_someone() {
+    if (!suspended_.empty() && random_.one_in(3)) {
+      loop_.resume(suspended_.extract(suspended_.begin()).value());
+    }
+    if (last_batch_.empty() || !random_.one_in(4)) return;
+    const RowId id = random_.pick(last_batch_);
+    if (id == no_row || !loop_.suspend(id)) return;
+    suspended_.insert(id);
+    requests_[id].was_suspended = true;
+  }
+
   void answer(Row<Token, std::size_t>& row) {
     const std::vector<Sample>& samples = requests_[row.id()].script.samples;
     REQUIRE(row.position() == requests_[row.id()].offered);
+    const bool is_prefill = row.position() == requests_[row.id()].prefill_position;
     REQUIRE(row.input() ==
-            (row.position() == 0 ? std::nullopt : std::optional(samples[row.position() - 1].id)));
+            (is_prefill ? std::nullopt : std::optional(samples[row.position() - 1].id)));
     offering_[row.id()] = row.position();
     if (random_.one_in(8)) return row.defer();
     if (random_.one_in(60)) return row.finish(Reason::Error, "injected");
@@ -126,10 +175,17 @@ class Server {
 
   bool on_delta(const RowDelta<Token, std::size_t>& delta) {
     if (delta.freed_slot) cache_.free(*delta.freed_slot, delta.id);
+    if (delta.freed_slot && !delta.reason) {
+      REQUIRE(delta.empty());
+      requests_[delta.id].prefill_position = delta.sampled;
+      ++evictions_;
+    }
     REQUIRE_FALSE(requests_[delta.id].streamed.reason);
+    if (random_.one_in(4)) move_someone();
     if (random_.one_in(20)) cancel_someone();
     if (random_.one_in(30)) arrive();
     requests_[delta.id].streamed.append(delta);
+    requests_[delta.id].all.append(delta);
     if (delta.reason && random_.one_in(2)) verify(loop_.take(delta.id).value());
     if (random_.one_in(20)) throw InjectedFailure();
     const bool hangs_up = random_.one_in(30);
@@ -145,12 +201,15 @@ class Server {
     Outcome expected = reference(script);
     if (expected.reason == Reason::Cancelled && result.reason == Reason::Error)
       expected.reason = Reason::Error;
-    REQUIRE(request.cancelled == (result.reason == Reason::Cancelled));
-    REQUIRE(fmt::format("{}", result) ==
-            fmt::format("{}", static_cast<const Result<Token>&>(expected)));
-    REQUIRE(fmt::format("{}", result) == fmt::format("{}", request.streamed));
-    REQUIRE(result.payloads.size() == result.tokens.size());
-    for (std::size_t k = 0; k < result.payloads.size(); ++k) REQUIRE(result.payloads[k] == k);
+    // A stop in undecided bytes outranks the cancellation.
+    if (result.reason != Reason::StopString) {
+      REQUIRE(request.cancelled == (result.reason == Reason::Cancelled));
+    }
+    REQUIRE(printed(request.all) == printed(expected));
+    REQUIRE(printed(result) == printed(request.streamed));
+    REQUIRE(result.payloads == request.streamed.payloads);
+    REQUIRE(request.all.payloads.size() == request.all.tokens.size());
+    for (std::size_t k = 0; k < expected.tokens.size(); ++k) REQUIRE(request.all.payloads[k] == k);
     ++reasons_[*result.reason];
     ++verified_;
   }
@@ -158,15 +217,18 @@ class Server {
 
   testing::detail::Random random_;
   ScenarioGenerator generator_;
+  RandomChat chats_;
   LoopOptions<Token> options_;
   BatchDecodeLoop<Token, std::size_t> loop_;
   MockCache cache_;
   std::vector<Request> requests_;
   std::vector<RowId> last_batch_;
+  std::set<RowId> suspended_;
   std::map<RowId, std::size_t> offering_;  // where each row will stand if this call returns
   std::map<Reason, std::size_t> reasons_;
   std::size_t verified_ = 0;
   std::size_t throws_ = 0;
+  std::size_t evictions_ = 0;
 };
 
 }  // namespace

@@ -48,7 +48,28 @@ Rules<Id> disguised_rules(Script script) {
   Rules<Id> rules = script.rules<Id>();
   rules.eos = disguise_all<Id>(script.eos);
   rules.stop_tokens = sequences;
+  rules.hidden = disguise_all<Id>(script.hidden);
+  rules.closing_tokens = disguise_all<Id>(script.closing_tokens);
   return rules;
+}
+
+/// What a markup adds to a delta, a result, or a step of the reference.
+template <class Output>
+std::string labels_of(const Output& output) {
+  std::string text = fmt::format("{} reasoning tokens;", output.reasoning_tokens);
+  for (const Channel channel : output.channels) text += fmt::format(" {}", channel);
+  for (const auto& part : output.parts) {
+    text += fmt::format("; {} {} in {}: {}{}", part.channel, part.index, part.section,
+                        quote(part.text), part.closed ? ", closed" : "");
+  }
+  return text;
+}
+
+/// All of a result but its payloads.
+template <class Output>
+std::string printed(const Output& output) {
+  return fmt::format("{}; {}; {}", tokenstop::detail::describe_output(output), labels_of(output),
+                     output.has_tool_call);
 }
 
 /// Compares delta by delta. Each token's payload is its position.
@@ -73,21 +94,23 @@ std::string stream_differs(Stream<Id, std::size_t>& stream, const Script& script
     bool same = delta.text == step.text && delta.tokens == disguise_all<Id>(step.tokens) &&
                 delta.consumed == step.consumed && delta.payloads.size() == delta.tokens.size();
     for (const std::size_t position : delta.payloads) same &= position == emitted++;
-    same &= stream.emitted() == emitted;
+    same &= stream.emitted() == emitted && labels_of(delta) == labels_of(step) &&
+            stream.forced() == disguise_all<Id>(step.forced);
     if (index + 1 == expected.steps.size()) {
       same &= delta.reason == expected.reason && delta.stop_string == expected.stop_string &&
               delta.stop_tokens == disguise_all<Id>(expected.stop_tokens) &&
-              delta.sampled == expected.sampled;
+              delta.sampled == expected.sampled && delta.has_tool_call == expected.has_tool_call;
     } else {
       same &= !delta.reason;
     }
     if (!same) {
-      return fmt::format("step {} gave {}, in {}", index + 1, delta,
+      return fmt::format("step {} gave {} with {}, and not {} with {}, in {}", index + 1, delta,
+                         labels_of(delta), quote(step.text), labels_of(step),
                          testing::detail::json_row(script, true));
     }
   }
   const bool silent = stream.push(Id{1}, "more").empty() && stream.finish(Reason::Error).empty();
-  return silent ? "" : "the row spoke after its ending";
+  return silent ? "" : "the row released something after its ending";
 }
 
 template <class Id = Token>
@@ -95,6 +118,18 @@ std::string stream_differs(const Script& script) {
   Stream<Id, std::size_t> stream(disguised_rules<Id>(script));
   return stream_differs(stream, script);
 }
+
+/// The result of pushing the script's samples, `from` one of them on.
+inline Result<> carry_on(Stream<> stream, const Script& script, std::size_t from = 0,
+                         Result<> result = {}) {
+  for (std::size_t k = from; k < script.samples.size(); ++k) {
+    result.append(stream.push(script.samples[k].id, script.samples[k].piece));
+  }
+  result.append(stream.finish(Reason::Cancelled));
+  return result;
+}
+
+inline Result<> alone(const Script& script) { return carry_on(Stream(script.rules()), script); }
 
 inline void report_result(Returned& returned, const Result<Token, float>& result) {
   returned = {result.text,
