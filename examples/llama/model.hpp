@@ -43,6 +43,9 @@ class LlamaModel {
     params.n_ctx = static_cast<std::uint32_t>(slots * row_context);
     params.n_batch = static_cast<std::uint32_t>(slots * max_chunk);
     params.n_threads = params.n_threads_batch = threads();
+    // In half precision, a row's logits shift with its neighbours by enough to change its tokens.
+    params.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    params.type_k = params.type_v = GGML_TYPE_F32;
     context_.reset(llama_init_from_model(&model, params));
     if (!context_) throw std::runtime_error("llama.cpp could not make a context of that size");
     if (llama_model_is_diffusion(&model)) refuse("a diffusion model");

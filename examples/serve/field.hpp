@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <string>
 #include <string_view>
 #include <tokenstop/error.hpp>
 #include <type_traits>
@@ -21,6 +22,12 @@ inline Json field(const Json& object, const char* key, const Json& absent) {
   if (std::string_view(found->type_name()) != absent.type_name())
     refuse(fmt::format("{} has the type {}, not {}", key, found->type_name(), absent.type_name()));
   return *found;
+}
+
+inline std::string required_text(const Json& object, const char* key, std::string_view owner) {
+  if (!object.contains(key) || object[key].is_null())
+    refuse(fmt::format("{} must be an object with a {}", owner, key));
+  return field(object, key, "");
 }
 
 template <class Number>

@@ -1,4 +1,4 @@
-"""Writes a SmolLM2 checkpoint as a GGUF file, for when the publisher's own cannot be had."""
+"""Writes a SmolLM2 checkpoint as a GGUF file, with no loss of precision."""
 
 import argparse
 import json

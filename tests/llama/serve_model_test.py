@@ -103,10 +103,13 @@ def test_a_marker_in_the_users_text_opens_nothing(server: Server) -> None:
 def test_concurrent_clients_get_what_they_get_alone(server: Server) -> None:
     questions = ["List three fruits.", "Who wrote Hamlet?", "Count to five.", "Describe a tree."]
     requests = [chat(question) for question in [*questions, "Repeat: " + "tick tock " * 40]]
-    alone = [server.ask(each, max_tokens=10, stop="\n\n") for each in requests]
+    body = {"max_tokens": 24, "stop": "\n\n", "logprobs": True}
+    alone = [server.ask(each, **body) for each in requests]
     with ThreadPoolExecutor(len(requests)) as pool:
-        together = pool.map(lambda each: server.stream(each, max_tokens=10, stop="\n\n"), requests)
-        assert list(together) == alone
+        together = list(pool.map(lambda each: server.stream(each, **body), requests))
+    assert together == alone
+    for one, other in zip(together, alone, strict=True):
+        assert one.only.logprobs == pytest.approx(other.only.logprobs, abs=2e-4)
 
 
 @pytest.mark.parametrize("stream", [True, False])

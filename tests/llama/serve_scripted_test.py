@@ -110,6 +110,8 @@ def test_tools_and_earlier_calls_reach_the_prompt(server: Server) -> None:
     assert prompt_bytes(chat("Hi"), tools=tools) > plain + 100
     assert prompt_bytes(chat("Hi"), tools=tools, tool_choice="none") == plain
     assert prompt_bytes(history("four")) == prompt_bytes(history("f")) + 3
+    result = {"role": "tool", "tool_call_id": "1", "content": "4"}
+    assert prompt_bytes([result]) == prompt_bytes(chat("<tool_response>\n4\n</tool_response>"))
     parts = [{"type": "text", "text": "H"}, {"type": "text", "text": "i"}]
     assert prompt_bytes([{"role": "user", "content": parts}]) == plain
 

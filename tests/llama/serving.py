@@ -26,9 +26,10 @@ class Choice:
     reasoning: str = ""
     calls: list[tuple[str, Any]] = field(default_factory=list)
     tokens: list[bytes] = field(default_factory=list)  # those that came with a logprob
+    logprobs: list[float] = field(default_factory=list, compare=False)
     finish_reason: str | None = None
 
-    def add(self, choice: Any) -> None:  # noqa: ANN401 (a response's choice, or a chunk's)
+    def add(self, choice: Any) -> None:  # a response's choice, or a chunk's
         assert self.finish_reason is None
         message = getattr(choice, "delta", None) or choice.message
         self.content += message.content or ""
@@ -37,6 +38,7 @@ class Choice:
             self.calls.append((call.function.name, json.loads(call.function.arguments)))
         if choice.logprobs:
             self.tokens += [bytes(token.bytes) for token in choice.logprobs.content]
+            self.logprobs += [token.logprob for token in choice.logprobs.content]
         self.finish_reason = choice.finish_reason
 
 

@@ -11,33 +11,32 @@ skip() {
   exit 77
 }
 
-# download REPOSITORY FILE DESTINATION
 download() {
-  [[ -e $3 ]] || { curl -fsSL --retry 2 -o "$3.part" "https://huggingface.co/$1/resolve/main/$2" && mv "$3.part" "$3"; }
-}
-
-download_checkpoint() {
-  local file
+  local file url=https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main
   for file in "$@"; do
-    download HuggingFaceTB/SmolLM2-135M-Instruct "$file" "$checkpoint/$file" || skip "the model's $file"
+    [[ ! -e $checkpoint/$file ]] || continue
+    curl -fsSL --retry 2 -o "$checkpoint/$file.part" "$url/$file" || skip "the model's $file"
+    mv "$checkpoint/$file.part" "$checkpoint/$file"
   done
 }
 
+# The tests expect this model's very words, which a quantised copy would not keep.
 get_model() {
   mkdir -p "$checkpoint"
-  download_checkpoint config.json generation_config.json tokenizer.json tokenizer_config.json
-  if download HuggingFaceTB/SmolLM2-135M-Instruct-GGUF smollm2-135m-instruct-q8_0.gguf "$model" 2>/dev/null; then return; fi
-  say "The publisher's GGUF cannot be had, so the checkpoint is converted."
-  download_checkpoint model.safetensors
+  download config.json generation_config.json tokenizer.json tokenizer_config.json
+  [[ ! -e $model ]] || return 0
+  download model.safetensors
   "$python_bin/python" "$root/tests/llama/convert.py" "$checkpoint" "$model.part"
   mv "$model.part" "$model"
 }
 
-# Port 0 has the system choose a free port, which the server then logs.
+# Port 0 has the system choose a free port, which the server then logs. The attention's precision is
+# that of the llama example, whose answers are compared with this server's.
 start_server() {
   local log=$root/.build/llama/server.log
   "$llama_prefix/bin/llama-server" --model "$model" --host 127.0.0.1 --port 0 --parallel 1 \
-    --ctx-size 512 --threads "$cores" --cache-ram 0 &>"$log" &
+    --ctx-size 512 --threads "$cores" --cache-ram 0 \
+    --flash-attn off --cache-type-k f32 --cache-type-v f32 &>"$log" &
   server=$!
   trap 'kill "$server"; wait "$server" || true' EXIT
   for _ in {1..300}; do
