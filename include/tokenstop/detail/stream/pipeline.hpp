@@ -129,17 +129,20 @@ class Pipeline {
   /// Most tokens are text about which no rule has anything to say. They are only added.
   TOKENSTOP_DETAIL_INLINE bool try_fast_path(Token id, std::string_view piece, Payload& payload) {
     if (sampled_ >= fast_until_ || is_eos(id) || rules_.hidden.contains(id)) return false;
+    Cursor<Token> sequences = sequences_;
+    sequences.step(id);
+    if (sequences.matched()) return false;
     const Scan scan = text_.scan(piece, held_.room(piece.size()));
     if (!scan.is_plain()) return false;
     add(id, payload, channel(), piece.size(), scan.is_ascii);
+    sequences_ = sequences;
     text_.skip(held_, scan);
     return true;
   }
 
-  /// The count of tokens up to which only EOS, hidden ids and the text itself can matter.
+  /// The count of tokens up to which only the ids and the text themselves can matter.
   std::size_t fast_path_limit() const noexcept {
-    const bool reads_every_id =
-        !rules_.stop_tokens.empty() || rules_.repetition || rules_.max_reasoning_tokens;
+    const bool reads_every_id = rules_.repetition || rules_.max_reasoning_tokens;
     if (reads_every_id || sampled_ < rules_.min_tokens || !text_.is_idle()) return 0;
     return rules_.max_tokens.value_or(SIZE_MAX) - 1;
   }
