@@ -4,6 +4,7 @@
 #include <hs/hs.h>
 
 #include <memory>
+#include <numeric>
 #include <stdexcept>
 #include <string>
 #include <tokenstop/stream.hpp>
@@ -37,7 +38,17 @@ inline tokenstop::Rules<> rules_with(tokenstop::StopSet<char> strings,
   return rules;
 }
 
-template <bool WithText>
+/// As a chat server would have: Qwen 3's markup, and `hidden` ids that the corpus does not use.
+inline tokenstop::Rules<> chat_rules(const Strings& stops, std::size_t hidden) {
+  tokenstop::Rules rules = rules_with(stops);
+  rules.markup = tokenstop::Markup::preset("qwen3");
+  std::vector<std::int32_t> ids(hidden);
+  std::iota(ids.begin(), ids.end(), 151643);
+  rules.hidden = ids;
+  return rules;
+}
+
+template <bool WithText, class Payload = tokenstop::NoPayload>
 class Tokenstop {
  public:
   explicit Tokenstop(const tokenstop::Rules<>& rules) : stream_(rules) {}
@@ -48,12 +59,21 @@ class Tokenstop {
     benchmark::DoNotOptimize(delta.text.size());
     benchmark::DoNotOptimize(delta.tokens.data());
     benchmark::DoNotOptimize(delta.tokens.size());
+    if constexpr (std::is_same_v<Payload, float>) {
+      benchmark::DoNotOptimize(delta.payloads.data());
+      benchmark::DoNotOptimize(delta.channels.data());
+      benchmark::DoNotOptimize(delta.parts.data());
+      benchmark::DoNotOptimize(delta.parts.size());
+    }
     return delta.reason.has_value();
   }
 
  private:
-  tokenstop::Stream<> stream_;
+  tokenstop::Stream<std::int32_t, Payload> stream_;
 };
+
+/// With a logprob for each token.
+using ChatRow = Tokenstop<true, float>;
 
 using Database = std::shared_ptr<hs_database_t>;
 

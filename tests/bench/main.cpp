@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <tokenstop/regex.hpp>
 
 #include "../support/stress.hpp"
 #include "contenders.hpp"
@@ -74,6 +75,23 @@ void add_stop_count(const Corpus& corpus, const Strings& stops) {
       [=] { benchmark::DoNotOptimize(compile_for_hyperscan(stops)); });
 }
 
+void add_chat(const Corpus& corpus, const Strings& stops) {
+  for (const std::size_t hidden : {4U, 1000U}) {
+    const auto row = std::make_shared<ChatRow>(chat_rules(stops, hidden));
+    check_first_match("chat", *row, corpus, stops);
+    add_pushes(fmt::format("chat/{}", hidden), corpus, row);
+  }
+  tokenstop::Rules rules = chat_rules(stops, 4);
+  rules.finders = {tokenstop::compile_regex({R"(\(\d{3}\) \d{3}-\d{4}!)"}).value()};
+  add_pushes("regex", corpus, std::make_shared<ChatRow>(rules));
+
+  const auto add_start = [](const char* name, const tokenstop::Rules<>& row_rules) {
+    add(name, 1, [=] { benchmark::DoNotOptimize(ChatRow(row_rules).push(10, "Hello")); });
+  };
+  add_start("start/plain", rules_with(stops));
+  add_start("start/chat", chat_rules(stops, 1000));
+}
+
 /// Runs `rows` rows of `length` tokens at a time, beside `ended` that end at once.
 void add_loop(const std::string& name, const Corpus& corpus, const Strings& stops, std::size_t rows,
               std::size_t length, std::size_t ended = 0) {
@@ -112,6 +130,7 @@ void run(const char* manual, const char* chinese_file) {
     add_stop_count(prose, {stops.begin(), stops.begin() + count});
 
   const Strings four(stops.begin(), stops.begin() + 4);
+  add_chat(prose, four);
   add_pushes(
       "chinese", hanzi,
       std::make_shared<Tokenstop<true>>(rules_with({stops[0], stops[1], "用户：", "的答案如上"})));

@@ -1,6 +1,7 @@
-"""Prints one run of the benchmark as ratios, beside their targets."""
+"""Prints one run of the benchmark as the tables of docs/performance.md."""
 
 import argparse
+import itertools
 import json
 import os
 import subprocess
@@ -34,7 +35,7 @@ def compile_times() -> Times:
     command = [os.environ.get("CXX", "c++"), "-std=c++17", "-O2", f"-I{include}"]
     command += ["-c", "-x", "c++", "-", "-o", os.devnull]
     sources = {
-        "compile/tokenstop": "#include <tokenstop/tokenstop.hpp>\n",
+        "compile/ours": "#include <tokenstop/tokenstop.hpp>\n",
         "compile/standard": "".join(f"#include <{name}>\n" for name in STANDARD_HEADERS),
     }
     times = dict.fromkeys(sources, float("inf"))
@@ -46,8 +47,21 @@ def compile_times() -> Times:
     return times
 
 
-def print_times(times: Times) -> None:
-    print(f"Nanoseconds a token. The floor is {times['floor']:.1f}.\n")
+def print_chat(times: Times) -> None:
+    chat = times["chat/4"]
+    print("| | nanoseconds a token | to the floor |\n|---|--:|--:|")
+    for name, label in (
+        ("floor", "the floor: append the piece to a reused `std::string`"),
+        ("chat/4", "**a chat row**: four stops, `qwen3`, four hidden ids and a logprob"),
+        ("chat/1000", "the same with 1,000 hidden ids"),
+        ("regex", "the same with four, and a regular expression"),
+        ("hyperscan/4", "Hyperscan on the four stops"),
+    ):
+        print(f"| {label} | {times[name]:.1f} | {times[name] / times['floor']:.1f}× |")
+    print(f"\nHyperscan takes {times['hyperscan/4'] / chat:.1f}× as long as the chat row.\n")
+
+
+def print_stop_counts(times: Times) -> None:
     print("| stops |", " | ".join(CONTENDERS.values()), "|")
     print("|--:" * (len(CONTENDERS) + 1) + "|")
     for count in STOP_COUNTS:
@@ -56,35 +70,28 @@ def print_times(times: Times) -> None:
 
 
 def print_ratios(times: Times) -> None:
-    def row(what: str, top: str, bottom: str, bound: str, target: float) -> None:
-        ratio = times[top] / times[bottom]
-        met = ratio <= target if bound == "at most" else ratio >= target
-        print(f"| {what} | {ratio:.2f}× | {bound} {target:g}× | {'met' if met else '**missed**'} |")
+    def row(what: str, to: str, tops: list[str], bottoms: list[str]) -> None:
+        pairs = zip(tops, itertools.cycle(bottoms))
+        ratios = ", ".join(f"{times[top] / times[bottom]:.1f}×" for top, bottom in pairs)
+        print(f"| {what} | {to} | {ratios} |")
 
-    print("\n| ratio | measured | target | |\n|---|--:|---|---|")
-    for n, target in zip(STOP_COUNTS, (1.3, 1.3, 2, 2, 2.5), strict=True):
-        row(f"`push` to the floor, stops: {n:,}", f"tokenstop/{n}", "floor", "at most", target)
-    for n, target in zip(STOP_COUNTS, (2.5, 2.5, 2, 2, 2), strict=True):
-        what = f"Hyperscan to `push`, stops: {n:,}"
-        row(what, f"hyperscan/{n}", f"tokenstop/{n}", "at least", target)
-    row("worst case to 4 stops", "worst_case", "tokenstop/4", "at most", 3)
-    row("Chinese to 4 stops", "chinese", "tokenstop/4", "at most", 3)
-    for n, target in ((4, 1), (256, 2)):
-        row(f"ids alone to the floor, sequences: {n}", f"ids/{n}", "floor", "at most", target)
-    for n, target in zip(STOP_COUNTS, (20, 20, 20, 20, 3), strict=True):
-        what = f"Hyperscan's build to ours, stops: {n:,}"
-        row(what, f"build_hyperscan/{n}", f"build_tokenstop/{n}", "at least", target)
-    for n in (8, 64, 1024):
-        row(f"the loop to `push`, rows: {n:,}", f"loop/{n}", "tokenstop/4", "at most", 4)
-    row("the loop, 1,024 rows to 8", "loop/1024", "loop/8", "at most", 2)
-    row("including tokenstop.hpp", "compile/tokenstop", "compile/standard", "at most", 1.5)
-
-    print("\n| time a unit | ratio |\n|---|--:|")
-    ended = times["long_rows/beside_ended"] / times["long_rows/alone"]
-    print(f"| 8 rows beside 1,016 ended ones, to 8 alone | {ended:.2f}× |")
+    plain = ("a plain row with four stops", ["tokenstop/4"])
+    print("\n| time of | to that of | ratio |\n|---|---|--:|")
+    for what, names in (
+        ("Chinese text", ["chinese"]),
+        ("the worst case", ["worst_case"]),
+        ("ids alone, with 4 and 256 stop sequences", ["ids/4", "ids/256"]),
+        ("the loop, with 8, 64 and 1,024 rows", ["loop/8", "loop/64", "loop/1024"]),
+    ):
+        row(what, plain[0], names, plain[1])
+    row("8 rows beside 1,016 ended ones", "8 alone", ["long_rows/beside_ended"], ["long_rows/alone"])
+    row("starting a chat row", "starting a plain one", ["start/chat"], ["start/plain"])
+    theirs, ours = ([f"build_{name}/{n}" for n in (4, 4096)] for name in ("hyperscan", "tokenstop"))
+    row("Hyperscan compiling 4 and 4,096 stops", "building a `StopSet`", theirs, ours)
+    row("including tokenstop.hpp", "six standard headers", ["compile/ours"], ["compile/standard"])
     for name in ("near_miss", "empty_pieces", "huge_piece", "many_rows"):
-        growth = times[f"{name}/10x"] / times[f"{name}/1x"]
-        print(f"| {name.replace('_', ' ')}, ten times the size | {growth:.2f}× |")
+        what = f"a unit of {name.replace('_', ' ')}, at ten times the size"
+        row(what, "one at the usual size", [f"{name}/10x"], [f"{name}/1x"])
 
 
 def plot(times: Times, output: Path) -> None:
@@ -97,6 +104,7 @@ def plot(times: Times, output: Path) -> None:
     for (name, label), marker in zip(CONTENDERS.items(), "os^v", strict=True):
         costs = [times[f"{name}/{count}"] for count in STOP_COUNTS]
         axes.loglog(STOP_COUNTS, costs, marker=marker, label=label)
+    axes.plot(4, times["chat/4"], "k*", markersize=10, label="tokenstop, a chat row")
     axes.axhline(times["floor"], color="grey", linestyle="--", label="floor: append to a string")
     axes.set_xticks(STOP_COUNTS, [f"{count:,}" for count in STOP_COUNTS])
     axes.set(xlabel="stop strings", ylabel="nanoseconds a token")
@@ -111,7 +119,8 @@ if __name__ == "__main__":
     parser.add_argument("--plot", type=Path, metavar="FILE.svg")
     arguments = parser.parse_args()
     measured = fastest(arguments.results) | compile_times()
-    print_times(measured)
+    print_chat(measured)
+    print_stop_counts(measured)
     print_ratios(measured)
     if arguments.plot:
         plot(measured, arguments.plot)

@@ -25,9 +25,11 @@ if [[ " $* " == *" --plot "* ]]; then
 fi
 
 configure bench -DTOKENSTOP_BENCH=ON "-DCMAKE_CXX_FLAGS=-O2 -DNDEBUG"
-build bench bench
+build bench bench bench_checkpoint
 results=$root/.build/bench/results.json
 say "Measuring, for about a minute and a half."
 "$root/.build/bench/bin/bench" "$manual" "$chinese" --benchmark_repetitions=21 --benchmark_min_time=0.02 \
   --benchmark_enable_random_interleaving --benchmark_format=json >"$results"
 "$python" "$root/tests/bench/report.py" "$results" "$@"
+echo
+"$root/.build/bench/bin/bench_checkpoint"
