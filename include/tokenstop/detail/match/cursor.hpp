@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "../../span.hpp"
+#include "../support/compiler.hpp"
 #include "automaton.hpp"
 
 namespace tokenstop::detail {
@@ -19,7 +20,7 @@ class Cursor {
       : automaton_(automaton), node_(node) {}
 
   /// Stepping on from a match passes it over.
-  void step(Symbol symbol) noexcept {
+  TOKENSTOP_DETAIL_INLINE void step(Symbol symbol) noexcept {
     if (automaton_) node_ = automaton_->next(node_, symbol);
   }
 

@@ -17,6 +17,11 @@ namespace tokenstop::detail {
 template <class Token, class Payload>
 class HeldOutput {
  public:
+  struct Released {
+    std::string_view text;
+    typename HeldTokens<Token, Payload>::Released tokens;
+  };
+
   void reset(bool raw_bytes, const CompiledSection* start) noexcept {
     text_.reset(raw_bytes);
     tokens_.reset();
@@ -30,6 +35,7 @@ class HeldOutput {
   }
 
   const HeldText& text() const noexcept { return text_; }
+  const PartBorders& parts() const noexcept { return parts_; }
   std::size_t tokens() const noexcept { return tokens_.size(); }
   std::size_t emitted() const noexcept { return emitted_; }
   bool lost_payloads() const noexcept { return tokens_.lost_payloads(); }
@@ -72,19 +78,13 @@ class HeldOutput {
   }
 
   /// Releases all that lies before both the byte at `cut` and the newest `held_tokens`.
-  TOKENSTOP_DETAIL_INLINE void release(Offset cut, std::size_t held_tokens,
-                                       Delta<Token, Payload>& delta) noexcept {
+  TOKENSTOP_DETAIL_INLINE Released release(Offset cut, std::size_t held_tokens) noexcept {
     const std::size_t free_tokens = tokens_.size() - held_tokens;
     const std::size_t count = tokens_.kept_by(cut, free_tokens);
     if (held_tokens != 0) cut = (std::min)(cut, tokens_.begin_of(free_tokens));
-    tokens_.release(count, delta);
     emitted_ += count;
-    if (parts_.exist()) {
-      parts_.release(text_, cut, emitted_, delta);
-    } else {
-      delta.text = text_.release(cut, false);
-      delta.channels = {};
-    }
+    return {parts_.exist() ? parts_.release(text_, cut, emitted_) : text_.release(cut, false),
+            tokens_.release(count)};
   }
 
  private:

@@ -19,6 +19,12 @@ using PayloadBuffer = std::conditional_t<has_payload<Payload>, EmitBuffer<Payloa
 template <class Token, class Payload>
 class HeldTokens {
  public:
+  struct Released {
+    Span<const Token> ids;
+    Span<const Channel> channels;
+    Span<Payload> payloads;
+  };
+
   void reset() noexcept {
     ids_.clear();
     channels_.clear();
@@ -77,11 +83,11 @@ class HeldTokens {
     if constexpr (has_payload<Payload>) payloads_.drop_last(payloads_.size() - count);
   }
 
-  void release(std::size_t count, Delta<Token, Payload>& delta) noexcept {
-    delta.tokens = ids_.release(count);
-    delta.channels = channels_.release(count);
-    if constexpr (has_payload<Payload>) delta.payloads = payloads_.release(count);
+  Released release(std::size_t count) noexcept {
     extents_.release(count);
+    Span<Payload> payloads;
+    if constexpr (has_payload<Payload>) payloads = payloads_.release(count);
+    return {ids_.release(count), channels_.release(count), payloads};
   }
 
  private:

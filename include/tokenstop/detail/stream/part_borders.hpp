@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "../../delta.hpp"
+#include "../support/compiler.hpp"
 #include "../support/emit_buffer.hpp"
 #include "compiled_section.hpp"
 #include "held_text.hpp"
@@ -21,6 +22,7 @@ class PartBorders {
   void reset(const CompiledSection* start) noexcept {
     open_ = {start};
     closed_.clear();
+    entries_.clear();
     index_ = 0;
     has_text_ = has_tool_call_ = false;
   }
@@ -44,25 +46,17 @@ class PartBorders {
     open_ = {next, end};
   }
 
-  /// Releases the text before `cut`, and fills in the delta's text and parts. `tokens` have been
-  /// released in all. A part is closed only once its marker is, as a stop sequence may drop that.
-  template <class Delta>
-  void release(HeldText& text, Offset cut, std::size_t tokens, Delta& delta) noexcept {
+  /// Releases the text before `cut`, and lists its `entries`. `tokens` have been released in all.
+  TOKENSTOP_DETAIL_INLINE std::string_view release(HeldText& text, Offset cut,
+                                                   std::size_t tokens) noexcept {
     entries_.clear();
-    delta.text = text.release(0, false);
-    for (;;) {
-      const Stay& stay = closed_.empty() ? open_ : closed_.held()[0];
-      const bool closed = !closed_.empty() && (stay.end < cut || stay.tokens <= tokens);
-      const std::string_view markers = text.release((std::min)(stay.begin, cut), false);
-      const std::string_view own = text.release((std::min)(stay.end, cut), closed);
-      delta.text = {delta.text.data(), delta.text.size() + markers.size() + own.size()};
-      add_entry(*stay.section, own, closed);
-      if (!closed) break;
-      closed_.release(1);
-    }
-    delta.parts = entries_.held();
-    delta.has_tool_call = has_tool_call_;
+    const bool holds_a_border = !closed_.empty() || open_.begin > text.begin();
+    return holds_a_border ? release_stays(text, cut, tokens)
+                          : release_part(text, cut, *open_.section, false);
   }
+
+  Span<const PartDelta> entries() const noexcept { return entries_.held(); }
+  bool has_tool_call() const noexcept { return has_tool_call_; }
 
  private:
   struct Stay {
@@ -72,13 +66,30 @@ class PartBorders {
     std::size_t tokens = 0;
   };
 
-  void add_entry(const CompiledSection& section, std::string_view text, bool closed) noexcept {
-    if (section.channel == Channel::Hidden) return;
-    if (text.empty() && !(closed && has_text_)) return;
-    entries_.push_reserved({section.channel, section.name, text, index_, closed});
+  /// A part is closed only once its marker is released, as a stop sequence may drop that.
+  TOKENSTOP_DETAIL_NOINLINE std::string_view release_stays(HeldText& text, Offset cut,
+                                                           std::size_t tokens) noexcept {
+    std::string_view all = text.release(0, false);
+    for (;; closed_.release(1)) {
+      const Stay& stay = closed_.empty() ? open_ : closed_.held()[0];
+      const bool closed = !closed_.empty() && (stay.end < cut || stay.tokens <= tokens);
+      const auto markers = text.release((std::min)(stay.begin, cut), false);
+      const auto own = release_part(text, (std::min)(stay.end, cut), *stay.section, closed);
+      all = {all.data(), all.size() + markers.size() + own.size()};
+      if (!closed) return all;
+    }
+  }
+
+  TOKENSTOP_DETAIL_INLINE std::string_view release_part(HeldText& text, Offset cut,
+                                                        const CompiledSection& section,
+                                                        bool closed) noexcept {
+    const std::string_view own = text.release(cut, closed);
+    if (section.channel == Channel::Hidden || (own.empty() && !(closed && has_text_))) return own;
+    entries_.push_reserved({section.channel, section.name, own, index_, closed});
     has_tool_call_ |= section.channel == Channel::ToolCall;
     has_text_ = !closed;
     index_ += closed ? 1 : 0;
+    return own;
   }
 
   Stay open_;

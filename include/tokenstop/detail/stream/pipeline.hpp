@@ -70,18 +70,24 @@ class Pipeline {
   }
 
   TOKENSTOP_DETAIL_INLINE Delta<Token, Payload> release() noexcept {
-    Delta<Token, Payload> delta;
     const Offset cut = reason_ ? held_.text().end() : text_.passed();
-    held_.release(cut, reason_ || rules_.include_stop ? 0 : sequences_.hold(), delta);
-    delta.consumed = sampled_ - std::exchange(sampled_at_release_, sampled_);
-    delta.sampled = sampled_;
-    delta.reasoning_tokens = reasoning_tokens_;
-    if (reason_ && !std::exchange(is_ending_released_, true)) {
-      delta.reason = reason_;
-      delta.stop_string = stop_string();
-      delta.stop_tokens = stop_tokens();
-    }
-    return delta;
+    auto [text, tokens] =
+        held_.release(cut, reason_ || rules_.include_stop ? 0 : sequences_.hold());
+    const PartBorders& parts = held_.parts();
+    const bool is_last = reason_ && !std::exchange(is_ending_released_, true);
+    // Every member is given here: GCC takes longer to zero a Delta than a push takes.
+    return {text,
+            tokens.ids,
+            tokens.payloads,
+            sampled_ - std::exchange(sampled_at_release_, sampled_),
+            sampled_,
+            is_last ? reason_ : std::nullopt,
+            is_last ? stop_string() : std::string_view(),
+            is_last ? stop_tokens() : Span<const Token>(),
+            parts.entries(),
+            parts.exist() ? tokens.channels : Span<const Channel>(),
+            reasoning_tokens_,
+            parts.has_tool_call()};
   }
 
   /// For a row that has ended, and of which only the counts and the rules are still read.
