@@ -37,14 +37,19 @@ class Markup {
     std::vector<Marker> markers = {};  ///< all that is looked for while a row is here
   };
 
+  // What builds tables is a template, so that only the files that use it compile it.
+
   /// For a model with no markers: all of its text is one answer.
+  template <class = void>
   Markup() : Markup("answer", {{"answer"}}) {}
 
   /// Throws Error for a bad section or marker.
+  template <class = void>
   Markup(std::string_view start, std::vector<Section> sections)
       : Markup(try_build(start, std::move(sections)).value()) {}
 
   /// The form that returns the error.
+  template <class = void>
   static Expected<Markup> try_build(std::string_view start, std::vector<Section> sections) {
     const std::string problem = detail::validate_markup(start, sections);
     if (!problem.empty()) return Error("Markup: " + problem);
@@ -53,9 +58,13 @@ class Markup {
   }
 
   /// A model family's markup, compiled once. Throws Error for an unknown name.
-  static Markup preset(std::string_view name) { return try_preset(name).value(); }
+  template <class = void>
+  static Markup preset(std::string_view name) {
+    return try_preset(name).value();
+  }
 
   /// The form that returns the error.
+  template <class = void>
   static Expected<Markup> try_preset(std::string_view name) {
     std::string known;
     for (const auto& [preset_name, markup] : presets()) {
@@ -66,6 +75,7 @@ class Markup {
                  known);
   }
 
+  template <class = void>
   static std::vector<std::string_view> preset_names() {
     std::vector<std::string_view> names;
     for (const auto& preset : presets()) names.push_back(preset.first);
@@ -96,6 +106,7 @@ class Markup {
   friend class detail::MarkerStage;
 
   struct Shared {
+    template <class = void>
     explicit Shared(std::vector<Section> valid)
         : sections(std::move(valid)), compiled(detail::compile_markup(sections)) {}
     const std::vector<Section> sections;
@@ -109,6 +120,7 @@ class Markup {
     return shared_->compiled[start_];
   }
 
+  template <class = void>
   static const std::vector<std::pair<std::string_view, Markup>>& presets() {
     static const auto compiled = [] {
       std::vector<std::pair<std::string_view, Markup>> all;

@@ -15,7 +15,8 @@ namespace tokenstop::detail {
 
 /// A Reasoning is plain strings, with no place for tables. So that rows need not each compile
 /// their own, a thread keeps those of the last few markers that it met.
-inline StopSet<char> shared_tables(const std::string& marker) {
+template <class = void>  // so that only the files that use it compile it
+StopSet<char> shared_tables(const std::string& marker) {
   if (marker.size() > max_marker_bytes) return {marker};
   thread_local StopSet<char> recent[8];
   thread_local std::size_t compiled = 0;
@@ -30,6 +31,7 @@ inline StopSet<char> shared_tables(const std::string& marker) {
 class ReasoningGate {
  public:
   ReasoningGate() = default;
+  template <class = void>
   explicit ReasoningGate(const Reasoning& rule)
       : open_(shared_tables(rule.open)), close_(shared_tables(rule.close)) {}
 
