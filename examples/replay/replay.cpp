@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <istream>
+#include <memory>
 #include <optional>
 #include <ostream>
 #include <tokenstop/format.hpp>
@@ -92,7 +93,7 @@ class Replayer {
     run_unfinished();
     if (is_pretty_printed_ && !line.is_whole_object()) return;  // once is enough
     if (line.error && line.error->is_cut_short) {
-      unfinished_ = std::move(line);
+      unfinished_ = std::make_unique<Line>(std::move(line));
     } else {
       run(line);
     }
@@ -149,7 +150,7 @@ class Replayer {
   std::ostream& complaints_;
   Checkpoints checkpoints_;
   std::size_t lines_ = 0;
-  std::optional<Line> unfinished_;  // the next line shows what is wrong with it
+  std::unique_ptr<Line> unfinished_;  // the next line shows what is wrong with it
   bool is_pretty_printed_ = false;
   bool all_held_ = true;
 };

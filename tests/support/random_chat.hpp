@@ -75,7 +75,8 @@ class RandomChat {
   void draw_endings(Script& script) {
     script.eos = ids(1);
     for (auto left = below(3); left > 0; --left) {
-      script.stop_strings.push_back(one_in(4) ? marker() : (one_in(6) ? "\n" : "") + word(4));
+      const std::string start = one_in(6) ? "\n" : "";
+      script.stop_strings.push_back(one_in(4) ? marker() : start + word(4));
     }
     if (one_in(4)) script.stop_tokens.emplace_back(ids(2)).push_back(id());
     if (one_in(4)) script.max_tokens = below(16);
@@ -112,7 +113,8 @@ class RandomChat {
         const bool is_stop = !script.stop_strings.empty() && one_in(6);
         script.samples.push_back({next, is_stop ? script.stop_strings[0] : marker()});
       } else {
-        script.samples.push_back({next, text.substr(0, below(longest + 1) + (one_in(4) ? 0 : 1))});
+        const std::size_t shortest = one_in(4) ? 0 : 1;
+        script.samples.push_back({next, text.substr(0, shortest + below(longest + 1))});
         text.erase(0, std::max<std::size_t>(script.samples.back().piece.size(), one_in(2)));
       }
       script.steps.push_back(one_in(4) ? 1 + below(3) : 1);

@@ -50,14 +50,20 @@ class MarkedText {
     }
   }
 
+  /// The marker that a hidden token with this piece would be, if any.
+  const PlainMarkup::Marker* hidden_marker(const std::string& piece) const {
+    for (const auto& marker : stays_.back().section->markers) {
+      const bool counts = !marker.leading || first_non_blank() == bytes_.size();
+      if (marker.text == piece && counts) return &marker;
+    }
+    return nullptr;
+  }
+
   /// Returns whether the hidden token's piece is a marker.
   bool append_hidden(const std::string& piece, std::size_t token) {
-    for (const auto& marker : stays_.back().section->markers) {
-      if (marker.text != piece || (marker.leading && first_non_blank() != bytes_.size())) continue;
-      close(marker, {bytes_.size(), bytes_.size()}, token);
-      return true;
-    }
-    return false;
+    const PlainMarkup::Marker* const marker = hidden_marker(piece);
+    if (marker) close(*marker, {bytes_.size(), bytes_.size()}, token);
+    return marker != nullptr;
   }
 
   /// An ending decides every byte.

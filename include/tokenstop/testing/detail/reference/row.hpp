@@ -126,9 +126,7 @@ class ReferenceRow {
 
   void end_at_hidden_stop(const Sample& sample) {
     const std::size_t token = ids_.size() - 1;
-    const auto& markers = text_.stays().back().section->markers;
-    const auto is_this = [&](const auto& marker) { return marker.text == sample.piece; };
-    read(sample, rules_.include_stop || std::any_of(markers.begin(), markers.end(), is_this));
+    read(sample, rules_.include_stop || text_.hidden_marker(sample.piece));
     text_.end();
     if (!ends_at_stop_string(token)) {
       reason = Reason::StopString;
