@@ -1,0 +1,1 @@
+tokenstop_example(bridge main.cpp tokenstop::json tokenstop::regex)

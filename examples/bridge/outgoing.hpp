@@ -1,0 +1,114 @@
+#pragma once
+
+/// Writes what the bridge sends. Every key is always there, and null stands for none.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <tokenstop/testing/harness.hpp>
+#include <vector>
+
+#include "connection.hpp"
+
+namespace bridge {
+
+namespace testing = tokenstop::testing;
+
+template <class List, class Write>
+Json list_json(const List& list, Write write) {
+  Json items = Json::array();
+  for (const auto& item : list) items.push_back(write(item));
+  return items;
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+/// A JSON string holds only UTF-8, so other bytes go as numbers.
+inline Json bytes_json(const std::string& bytes) {
+  if (tokenstop::detail::is_utf8(bytes)) return bytes;
+  return std::vector<unsigned char>(bytes.begin(), bytes.end());
+}
+
+inline Json sample_json(const testing::Sample& sample) {
+  return {{"id", sample.id}, {"piece", bytes_json(sample.piece)}, {"logprob", sample.logprob}};
+}
+
+inline Json markup_json(const testing::PlainMarkup& markup) {
+  const auto marker_json = [](const testing::PlainMarkup::Marker& marker) -> Json {
+    return {{"text", marker.text}, {"to", marker.to}, {"leading", marker.leading}};
+  };
+  Json sections = Json::object();
+  for (const auto& section : markup.sections) {
+    sections[section.name] = {{"channel", channel_name(section.channel)},
+                              {"markers", list_json(section.markers, marker_json)}};
+  }
+  return {{"start", markup.start}, {"sections", sections}};
+}
+
+inline Json script_json(const testing::Script& script) {
+  Json json = {{"eos", script.eos},
+               {"stop_tokens", script.stop_tokens},
+               {"stop_strings", list_json(script.stop_strings, bytes_json)},
+               {"max_tokens", or_null(script.max_tokens)},
+               {"min_tokens", script.min_tokens},
+               {"include_eos", script.include_eos},
+               {"include_stop", script.include_stop},
+               {"reasoning", nullptr},
+               {"repetition", nullptr},
+               {"markup", script.markup ? markup_json(*script.markup) : Json()},
+               {"prompt", list_json(script.prompt, sample_json)},
+               {"samples", list_json(script.samples, sample_json)}};
+  if (const auto& rule = script.reasoning) {
+    json["reasoning"] = {{"open", bytes_json(rule->open)},
+                         {"close", bytes_json(rule->close)},
+                         {"starts_open", rule->starts_open}};
+  }
+  if (const auto& rule = script.repetition) {
+    json["repetition"] = {
+        {"min_period", rule->min_period}, {"max_period", rule->max_period}, {"count", rule->count}};
+  }
+  return json;
+}
+
+inline Json trial_message(testing::Trial& trial) {
+  Json scripts = Json::array();
+  for (std::size_t row = 0; row < trial.rows(); ++row)
+    scripts.push_back(script_json(trial.script(row)));
+  return {{"type", "trial"},
+          {"scripts", scripts},
+          {"poison", sample_json(trial.model().poison())},
+          {"vocabulary_size", trial.model().vocabulary_size()}};
+}
+
+inline Json samples_message(const std::vector<std::vector<testing::Sample>>& steps) {
+  const auto step_json = [](const auto& step) { return list_json(step, sample_json); };
+  return {{"type", "samples"}, {"steps", list_json(steps, step_json)}};
+}
+
+inline Json failure_json(const testing::Failure& failure) {
+  return {{"fault", testing::fault_name(failure.fault)},
+          {"rule", testing::broken_rule(failure.fault)},
+          {"count", failure.count},
+          {"where", failure.where},
+          {"scripts", list_json(failure.scenario.rows, script_json)},
+          {"before", failure.before ? list_json(failure.before->rows, script_json) : Json()},
+          {"replay", failure.replay}};
+}
+
+inline Json report_message(const testing::Report& report) {
+  Json reached = Json::object();
+  for (const auto& [name, member] : testing::size_fields)
+    reached[std::string(name)] = or_null(report.reached.*member);
+  Json waived = Json::object();
+  for (const auto& [fault, count] : report.waived) waived[std::string(fault_name(fault))] = count;
+  return {{"type", "report"},          {"passed", report.passed()},
+          {"text", to_string(report)}, {"failures", list_json(report.failures, failure_json)},
+          {"checked", report.checked}, {"skipped", report.skipped},
+          {"reached", reached},        {"waived", waived},
+          {"hints", report.hints}};
+}
+
+}  // namespace bridge

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <tokenstop/testing/harness.hpp>
+
+#include "connection.hpp"
+#include "incoming.hpp"
+#include "outgoing.hpp"
+
+namespace bridge {
+
+/// Stands in for the engine's loop on one trial: it does to the Trial what the messages say.
+class RemoteLoop {
+ public:
+  RemoteLoop(Connection& connection, testing::Trial& trial)
+      : connection_(connection), trial_(trial), max_streamed_(streaming_limit(trial)) {}
+
+  /// Throws what the engine's loop threw, or why it was aborted.
+  void run() {
+    std::optional<Json> reply = trial_message(trial_);
+    while (reply) {
+      Connection::send(*reply);
+      reply = connection_.receive([&](const Field& message) { return answer(message); });
+    }
+    if (thrown_) throw std::runtime_error(*thrown_);
+  }
+
+ private:
+  /// Ample for a loop that streams its whole output a byte at a time between two calls of the
+  /// model. Trial has a limit too, but it takes seconds to reach through a pipe.
+  static std::size_t streaming_limit(const testing::Trial& trial) {
+    std::size_t limit = 256 + 8 * trial.rows();
+    for (std::size_t row = 0; row < trial.rows(); ++row) {
+      for (const auto& sample : trial.script(row).samples) limit += 4 * (sample.piece.size() + 2);
+    }
+    return limit;
+  }
+
+  /// Nothing, once the trial is over.
+  std::optional<Json> answer(const Field& message) {
+    const Field type = message.at("type");
+    if (type.text() == "done") return done(message);
+    if (type.text() == "threw") return threw(message);
+    if (thrown_) type.refuse(R"(must be "done" or "threw" after an abort)");
+    if (type.text() == "next") return next(message);
+    if (type.text() == "stream") return stream(message);
+    type.refuse("must be one of next, stream, done, threw");
+  }
+
+  Json next(const Field& message) {
+    message.allow_only({"type", "feeds"});
+    const auto feeds =
+        message.at("feeds").list([&](const Field& feed) { return read_feed(feed, trial_); });
+    streamed_ = 0;
+    return unless_aborted([&] { return samples_message(trial_.model().next_steps(feeds)); });
+  }
+
+  Json stream(const Field& message) {
+    using tokenstop::Channel;
+    message.allow_only({"type", "row", "name", "value"});
+    const std::size_t row = read_row(message, trial_);
+    const std::string& name = message.at("name").text();
+    if (name == "text") return deliver(message, read_bytes, trial_.text_callback(row));
+    if (name == "token") return deliver(message, read_token, trial_.token_callback(row));
+    if (name == "logprob") return deliver(message, read_logprob, trial_.logprob_callback(row));
+    for (const Channel channel : {Channel::Answer, Channel::Reasoning, Channel::ToolCall}) {
+      if (name == channel_name(channel))
+        return deliver(message, read_bytes, trial_.channel_callback(channel, row));
+    }
+    message.at("name").refuse("must be one of text, token, logprob, answer, reasoning, tool_call");
+  }
+
+  std::nullopt_t done(const Field& message) {
+    message.allow_only({"type", "returned"});
+    if (const auto field = message.find("returned")) {
+      const auto returned = field->list(read_returned);
+      if (returned.size() != trial_.rows())
+        field->refuse(fmt::format("must have one entry for each of {} rows", trial_.rows()));
+      for (std::size_t row = 0; row < trial_.rows(); ++row) trial_.returned(row) = returned[row];
+    }
+    return std::nullopt;
+  }
+
+  std::nullopt_t threw(const Field& message) {
+    message.allow_only({"type", "message"});
+    const std::string what = read_bytes(message.at("message"));
+    if (!thrown_) thrown_ = what;
+    return std::nullopt;
+  }
+
+  /// A message with no value only says that the loop has this stream.
+  template <class Read, class Callback>
+  Json deliver(const Field& message, Read read, const Callback& callback) {
+    const auto field = message.find("value");
+    const auto value = field ? std::optional(read(*field)) : std::nullopt;
+    return unless_aborted([&]() -> Json {
+      if (++streamed_ > max_streamed_)
+        throw tokenstop::Error("bridge: the loop never ended, and streamed without end");
+      return {{"type", "client"}, {"connected", !value || callback(*value)}};
+    });
+  }
+
+  /// The harness stops a runaway loop by throwing through it. Here the engine has to unwind itself.
+  template <class Reply>
+  Json unless_aborted(Reply reply) {
+    try {
+      return reply();
+    } catch (const tokenstop::Error& error) {
+      thrown_ = error.what();
+      return {{"type", "abort"}, {"message", *thrown_}};
+    }
+  }
+
+  Connection& connection_;
+  testing::Trial& trial_;
+  std::size_t max_streamed_;
+  std::size_t streamed_ = 0;  // messages since the last call of the model
+  std::optional<std::string> thrown_;
+};
+
+}  // namespace bridge

@@ -1,0 +1,35 @@
+"""docs/bridge.md shows what really happens."""
+
+import json
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+import test_generate
+
+PAGE = (Path(__file__).parents[2] / "docs/bridge.md").read_text()
+
+
+def block(language: str) -> str:
+    return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+class Page(unittest.TestCase):
+    def test_the_python_is_the_example_and_passes(self) -> None:
+        self.assertTrue(Path(test_generate.__file__).read_text().endswith(block("python")))
+        test_generate.test_generate()
+
+    def test_the_exchange(self) -> None:
+        lines = block("text").replace("\n ", " ").splitlines()
+        sent = "".join(line[2:] + "\n" for line in lines if line.startswith(">"))
+        shown = [json.loads(line[2:]) for line in lines if line.startswith("<")]
+        output = subprocess.check_output(os.environ["TOKENSTOP_BRIDGE"], input=sent, text=True)
+        *replies, report = map(json.loads, output.splitlines())
+        self.assertEqual(replies, shown[:-1])
+        self.assertEqual({key: report[key] for key in shown[-1]}, shown[-1])
+
+
+if __name__ == "__main__":
+    unittest.main()
