@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <tokenstop/testing/harness.hpp>
+#include <vector>
 
 #include "connection.hpp"
 #include "incoming.hpp"
@@ -16,7 +17,9 @@ namespace bridge {
 class RemoteLoop {
  public:
   RemoteLoop(Connection& connection, testing::Trial& trial)
-      : connection_(connection), trial_(trial), max_streamed_(streaming_limit(trial)) {}
+      : connection_(connection), trial_(trial), max_streamed_(64 + 8 * trial.rows()) {
+    for (std::size_t row = 0; row < trial.rows(); ++row) allow_streaming(trial.script(row).prompt);
+  }
 
   /// Throws what the engine's loop threw, or why it was aborted.
   void run() {
@@ -29,14 +32,10 @@ class RemoteLoop {
   }
 
  private:
-  /// Ample for a loop that streams its whole output a byte at a time between two calls of the
-  /// model. Trial has a limit too, but it takes seconds to reach through a pipe.
-  static std::size_t streaming_limit(const testing::Trial& trial) {
-    std::size_t limit = 256 + 8 * trial.rows();
-    for (std::size_t row = 0; row < trial.rows(); ++row) {
-      for (const auto& sample : trial.script(row).samples) limit += 4 * (sample.piece.size() + 2);
-    }
-    return limit;
+  /// Between two calls of the model, a loop may stream all that it has been given, a byte at a time
+  /// and on several streams. Trial has a limit too, but it takes seconds to reach through a pipe.
+  void allow_streaming(const std::vector<testing::Sample>& given) {
+    for (const auto& sample : given) max_streamed_ += 4 * (sample.piece.size() + 2);
   }
 
   /// Nothing, once the trial is over.
@@ -55,7 +54,11 @@ class RemoteLoop {
     const auto feeds =
         message.at("feeds").list([&](const Field& feed) { return read_feed(feed, trial_); });
     streamed_ = 0;
-    return unless_aborted([&] { return samples_message(trial_.model().next_steps(feeds)); });
+    return unless_aborted([&] {
+      const auto steps = trial_.model().next_steps(feeds);
+      for (const auto& step : steps) allow_streaming(step);
+      return samples_message(steps);
+    });
   }
 
   Json stream(const Field& message) {

@@ -270,6 +270,15 @@ class Trouble(unittest.TestCase):
 
         self.assertIn("streamed without end", run(EOS_ONLY, adapter, scenarios=0).text)
 
+    def test_streaming_a_long_output_at_its_end_byte_by_byte_is_not_endless(self) -> None:
+        def adapter(trial: Trial) -> None:
+            send = trial.text_callback()
+            for byte in b"".join(sample.piece for sample in until_eos(trial)):
+                send(bytes([byte]))
+
+        report = check(replace(EOS_ONLY, holdback="safe"), adapter, scenarios=200)
+        self.assertGreater(report.reached.piece_length, 200)
+
     def test_a_callback_of_an_earlier_trial_is_refused(self) -> None:
         callbacks = []
 
