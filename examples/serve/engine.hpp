@@ -62,8 +62,7 @@ class Engine {
     }
   }
 
-  /// Waits for work, and adds the new jobs' rows to the loop. Returns false when it is time to
-  /// stop.
+  /// Waits for work, and adds the new jobs' rows to the loop. Returns false when told to stop.
   bool admit() {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [&] { return rows_ != 0 || stopping_; });

@@ -71,8 +71,7 @@ class Server {
     send(response, status, error_body(status, message));
   }
 
-  /// cpp-httplib 0.11 does not apply its own limit to a chunked body, so the bytes are counted
-  /// here.
+  /// Counts the bytes itself, as cpp-httplib 0.11 does not apply its limit to a chunked body.
   static std::optional<std::string> read_body(const httplib::ContentReader& content,
                                               httplib::Response& response) {
     std::string body;

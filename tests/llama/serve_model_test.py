@@ -72,6 +72,11 @@ def test_n_choices_are_sampled_apart_and_a_seed_repeats_them(server: Server) -> 
     assert answer.tokens == 18
 
 
+def test_n_above_the_slots_waits_its_turn(server: Server) -> None:
+    answer = server.ask_both_ways(FRANCE, n=5, stop=".")
+    assert [choice.content + "." for choice in answer.choices] == [PARIS] * 5
+
+
 def test_logprobs(server: Server) -> None:
     logprobs = server.complete(FRANCE, logprobs=True, top_logprobs=3, stop=".").choices[0].logprobs
     assert logprobs and logprobs.content

@@ -79,6 +79,14 @@ def test_the_clients_own_accumulator_joins_the_calls(server: Server) -> None:
     assert calls[0].id != calls[1].id
 
 
+def test_the_clients_own_message_goes_back_with_the_results(server: Server) -> None:
+    message = server.complete(chat("", "@calls")).choices[0].message
+    assert message.tool_calls
+    results = [{"role": "tool", "tool_call_id": c.id, "content": "4"} for c in message.tool_calls]
+    history = [*chat("Hi"), message, *results, {"role": "assistant", "content": "@control"}]
+    assert server.ask_both_ways(history).only.content == "One two"
+
+
 def test_a_list_of_calls_that_is_never_closed(server: Server) -> None:
     choice = server.ask_both_ways(chat("", "@list")).only
     assert choice == Choice(calls=[("f", {}), ("g", {})], finish_reason="tool_calls")
