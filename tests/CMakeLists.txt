@@ -43,7 +43,7 @@ if(UNIX)
 endif()
 
 if(TOKENSTOP_OPTIMISE AND NOT MSVC)
-  foreach(target property exhaustive harness_test faults regex_worst_case)
+  foreach(target property exhaustive harness_test faults regex_worst_case example_bridge)
     target_compile_options(${target} PRIVATE -O1)
   endforeach()
 endif()

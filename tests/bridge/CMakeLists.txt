@@ -9,7 +9,7 @@ function(tokenstop_bridge_test name label)
                  ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
   set(environment TOKENSTOP_BRIDGE=$<TARGET_FILE:example_bridge>
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/examples/bridge)
-  set_tests_properties(bridge:${name} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(bridge:${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
 tokenstop_bridge_test(protocol quick)
