@@ -24,13 +24,15 @@ std::string text_and_parts(Result<> result) {
   return printed(result);
 }
 
-/// The stop strings again, as the plainest finder.
+/// The stop strings again, as a finder that insists on being shown what it held.
 Finder finder_for(const std::vector<std::string>& stops) {
-  return [set = StopSet<char>(stops)](std::string_view text, bool /*ended*/) {
+  return [set = StopSet<char>(stops), held = std::string()](std::string_view text, bool) mutable {
+    if (text.substr(0, held.size()) != held) return Finding::error("held text was lost");
     StopMatcher matcher(set);
     const auto output = matcher.push(text);
+    held = matcher.held();
     return output.matched() ? Finding::match(output.released.size(), output.stop.size())
-                            : Finding::hold(matcher.held().size());
+                            : Finding::hold(held.size());
   };
 }
 

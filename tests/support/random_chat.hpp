@@ -29,6 +29,10 @@ class RandomChat {
       script.closing_tokens.push_back(id());
     }
     draw_samples(script);
+    if (script.samples.size() > 2 && one_in(4)) {  // chance alone would seldom complete a sequence
+      const std::size_t last = 1 + below(script.samples.size() - 1);
+      script.stop_tokens.push_back({script.samples[last - 1].id, script.samples[last].id});
+    }
     return script;
   }
 

@@ -52,6 +52,32 @@ TEST_CASE("a match that is found at the row's end outranks that ending") {
   CHECK(result_of(rules, {"a12"}).stop_string == "1");
 }
 
+TEST_CASE("a finder is shown all that it held, though a stop sequence then drops some of that") {
+  Lines shown;
+  Rules rules = with_finder([&](std::string_view text, bool ended) {
+    shown.push_back(std::string(text) + (ended ? "$" : ""));
+    return Finding::hold(text.size());
+  });
+  rules.stop_tokens = {{7, 8}};
+  const auto result = result_of(rules, {"a", {7, "b"}, {8, "c"}});
+  CHECK(shown == Lines{"a", "ab", "ab$"});
+  CHECK(fmt::format("{}", result) == R"("a" [10], ended by stop_tokens [7, 8] at token 3)");
+
+  rules.finders = {find_number};
+  CHECK(result_of(rules, {"a1", {7, "2"}, {8, "3"}}).stop_string == "12");
+}
+
+TEST_CASE("the model's message is kept when a late match outranks its ending") {
+  BatchDecodeLoop loop([](auto& batch) {
+    batch[0].emit(10, "a1");
+    batch[0].finish(Reason::Error, "device lost");
+  });
+  loop.add(with_finder(find_number));
+  const auto result = loop.run().at(0);
+  CHECK(result.reason == Reason::StopString);
+  CHECK(result.message == "device lost");
+}
+
 TEST_CASE("a match that ends in an unarmed token is passed over") {
   Rules rules = with_finder(find_number);
   rules.min_tokens = 1;

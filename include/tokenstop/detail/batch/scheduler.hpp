@@ -187,7 +187,7 @@ class Scheduler {
   }
 
   Pointer make_filler(std::size_t slot) const {
-    const Pointer filler = std::make_shared<Entry>(no_row, Stream<Token, Payload>(Rules<Token>()));
+    Pointer filler = std::make_shared<Entry>(no_row, Stream<Token, Payload>(Rules<Token>()));
     filler->cancel();
     filler->take_slot(slot);
     filler->pad_with(options_.pad.value_or(Token{}));

@@ -108,7 +108,7 @@ class TrackedRow : public Row<Token, Payload> {
     }
     if (!answer.ending || stream.finished()) return stream.release();
     const Delta<Token, Payload> last = stream.finish(*answer.ending);
-    if (last.reason == answer.ending) message_ = std::move(answer.message);
+    if (stream.message().empty()) message_ = std::move(answer.message);
     return last;
   }
 

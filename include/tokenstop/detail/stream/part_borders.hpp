@@ -66,7 +66,7 @@ class PartBorders {
     std::size_t tokens = 0;
   };
 
-  /// A part is closed only once its marker is released, as a stop sequence may drop that.
+  /// A part is closed only once some of its marker is released: a stop sequence may drop it.
   TOKENSTOP_DETAIL_NOINLINE std::string_view release_stays(HeldText& text, Offset cut,
                                                            std::size_t tokens) noexcept {
     std::string_view all = text.release(0, false);

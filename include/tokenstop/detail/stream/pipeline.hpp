@@ -66,6 +66,10 @@ class Pipeline {
   void end(Reason reason) noexcept {
     if (!text_.reason()) text_.flush(held_);
     reason_ = text_.reason().value_or(reason);
+    // The rest of a sequence goes only now, as a stage may never be shown less than it has seen.
+    if (reason_ == Reason::StopTokens && !rules_.include_stop) {
+      held_.drop_tokens(sequences_.match().size() - 1);
+    }
     fast_until_ = 0;
   }
 
@@ -221,28 +225,27 @@ class Pipeline {
     reasoning_tokens_ += this->channel() == Channel::Reasoning ? 1U : 0U;
   }
 
-  /// If the token itself ends the row, drops what the result does not keep, and gives the reason.
+  /// If the token itself ends the row, gives the reason, and drops it unless the result keeps it.
   std::optional<Reason> apply_id_rules(const Sample& sample) noexcept {
     if (sample.is_eos) {
       eos_id_ = sample.id;
-      withhold(sample, rules_.include_eos ? 0 : 1);
+      end_text_before(sample, rules_.include_eos);
       return Reason::Eos;
     }
     if (sequences_.matched()) {
-      withhold(sample, rules_.include_stop ? 0 : sequences_.match().size());
+      end_text_before(sample, rules_.include_stop);
       return Reason::StopTokens;
     }
     if (!sample.is_hidden) return std::nullopt;
     hidden_stop_ = stop_equal_to(rules_.stop_strings, sample.piece);
     if (hidden_stop_.empty()) return std::nullopt;
-    withhold(sample, rules_.include_stop ? 0 : 1);
+    end_text_before(sample, rules_.include_stop);
     return Reason::StopString;
   }
 
-  void withhold(const Sample& last, std::size_t tokens) noexcept {
-    const Offset last_begin = held_.text().end() - last.text.size();
-    held_.drop_tokens(tokens);
-    text_.end_stops_at((std::min)(last_begin, held_.text().end()));
+  void end_text_before(const Sample& last, bool is_kept) noexcept {
+    text_.end_stops_at(held_.text().end() - last.text.size());
+    if (!is_kept) held_.drop_tokens(1);
   }
 
   bool repeats(const Sample& sample) noexcept {
