@@ -51,10 +51,11 @@ TEST_CASE("qwen3") {
 }
 
 TEST_CASE("deepseek") {
-  const Family deepseek{"deepseek",
-                        {"<think>", "</think>", "<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>",
-                         "<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>", "<｜tool▁sep｜>"},
-                        "<｜Assistant｜>"};
+  const Family deepseek{
+      "deepseek",
+      {"<think>", "</think>", "<｜tool▁calls▁begin｜>", "<｜tool▁calls▁end｜>",
+       "<｜tool▁call▁begin｜>", "<｜tool▁call▁end｜>", "<｜tool▁sep｜>", "｜DSML｜"},
+      "<｜Assistant｜>"};
   deepseek.check("<think>\nHm.\n</think>\n\nYes.", {thinking("Hm.\n"), answer("Yes.")});
   deepseek.after("<think>\n").check("Hm.</think>Yes.", {thinking("Hm."), answer("Yes.")});
 
