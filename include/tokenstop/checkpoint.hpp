@@ -69,14 +69,14 @@ class Checkpoint {
   Rules<Token> rules() const { return data_->rules; }
 
   /// The same with a markup of your choice, or none, and the `closing_tokens` that go with it.
-  Rules<Token> rules(std::optional<Markup> markup) const {
+  Rules<Token> rules(const std::optional<Markup>& markup) const {
     Rules<Token> chosen = data_->rules;
-    data_->set_markup(chosen, std::move(markup));
+    data_->set_markup(chosen, markup);
     return chosen;
   }
 
   /// The preset with the most markers among the model's named tokens; empty if none has one.
-  std::string_view preset() const noexcept { return data_->preset; }
+  std::string_view preset_name() const noexcept { return data_->preset; }
 
   /// False without a tokenizer.json. Every piece is then empty.
   bool has_pieces() const noexcept { return vocabulary_size() != 0; }
@@ -110,8 +110,8 @@ class Checkpoint {
       return std::nullopt;
     }
 
-    void set_markup(Rules<Token>& target, std::optional<Markup> markup) const {
-      target.markup = std::move(markup);
+    void set_markup(Rules<Token>& target, const std::optional<Markup>& markup) const {
+      target.markup = markup;
       target.closing_tokens.clear();
       const std::string_view marker = target.markup ? detail::closing_marker(*target.markup) : "";
       if (const auto id = marker.empty() ? std::nullopt : id_of(marker))
@@ -132,7 +132,7 @@ class Checkpoint {
     for (const detail::AddedToken& token : added) {
       if (!token.entry.at("content").is_string())
         files.refuse(token.entry.at("content"), "must be a string");
-      const Token id = detail::id_of<Token>(token, files);
+      const auto id = detail::id_of<Token>(token, files);
       data.added_ids[std::string(token.text())] = id;
       if (token.is_special()) special.push_back(id);
     }

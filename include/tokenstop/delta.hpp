@@ -40,7 +40,7 @@ struct Part {
   std::string section;
   std::string text;       ///< without the markers, or the line breaks after the opening one
   std::size_t index = 0;  ///< from 0 in the row
-  bool closed = false;    ///< a marker ended it
+  bool closed = false;    ///< a marker ended it; the row's end ends a part too
 };
 
 /// What one call releases. Its views die with the next call that changes or moves the stream.

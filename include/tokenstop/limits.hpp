@@ -13,10 +13,12 @@ struct Limits {
   std::size_t max_period = 4096;          ///< of a repetition, in tokens
   std::size_t max_json_bytes = 67108864;  ///< in one JSON text
   std::size_t max_json_depth = 256;       ///< of nested lists and objects
-  std::size_t max_tokens = SIZE_MAX;  ///< a request's cap, or its lack of one, is lowered to this
-  std::size_t vocabulary_size = SIZE_MAX;  ///< a request's stop ids must be below it
-  std::size_t max_patterns = 32;           ///< regular expressions in one list
-  std::size_t max_pattern_bytes = 256;     ///< in each of them
+  std::size_t max_patterns = 32;          ///< regular expressions in one list
+  std::size_t max_pattern_bytes = 256;    ///< in each of them
+
+  // For requests, and off unless a server sets them.
+  std::size_t max_tokens_ceiling = SIZE_MAX;  ///< a cap, or the lack of one, is lowered to this
+  std::size_t vocabulary_size = 0;            ///< stop ids must be below it; 0 if it is not known
 };
 
 namespace detail {
@@ -28,10 +30,10 @@ inline Limits in_force(const Limits& asked) {
           (std::min)(asked.max_period, most.max_period),
           (std::min)(asked.max_json_bytes, most.max_json_bytes),
           (std::min)(asked.max_json_depth, most.max_json_depth),
-          asked.max_tokens,
-          asked.vocabulary_size,
           (std::min)(asked.max_patterns, most.max_patterns),
-          (std::min)(asked.max_pattern_bytes, most.max_pattern_bytes)};
+          (std::min)(asked.max_pattern_bytes, most.max_pattern_bytes),
+          asked.max_tokens_ceiling,
+          asked.vocabulary_size};
 }
 
 }  // namespace detail

@@ -23,7 +23,7 @@ class Row {
 
   /// `no_row` in a padded slot that was never used: test `frozen` before indexing by it.
   RowId id() const noexcept { return id_; }
-  /// The engine's cache id: the same for all of the row's life, and below the capacity.
+  /// The engine's cache id: below the capacity, and the same until the row ends or is suspended.
   std::size_t slot() const noexcept { return slot_.value_or(0); }
   /// The row's place in this batch, and in that of the last call that returned, if it was there.
   std::size_t index() const noexcept { return index_; }
@@ -59,7 +59,7 @@ class Row {
   void defer() noexcept { answer_.deferred = true; }
 
   /// Ends the row as Stop, ContextFull, Length, Error or Cancelled, after the tokens already
-  /// emitted.
+  /// emitted. A stop in what was held outranks the reason, and the message is kept even so.
   void finish(Reason reason, std::string_view message = {}) {
     detail::require_callers_reason("Row::finish", reason);
     if (frozen() || answer_.ending) return;

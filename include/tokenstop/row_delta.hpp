@@ -22,6 +22,7 @@ template <class Token = std::int32_t, class Payload = NoPayload>
 struct RowDelta : Delta<Token, Payload> {
   RowId id = no_row;
   /// Set when a row that the model has seen in this slot ends or is suspended: drop its cache.
+  /// A suspension's delta is `empty()`, so read this first.
   std::optional<std::size_t> freed_slot;
   std::string_view message;  ///< why it ended, if the model, a finder or a failure said
 };

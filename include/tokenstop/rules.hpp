@@ -97,7 +97,7 @@ struct Rules {
   std::vector<Finder> finders = {};        ///< each sees the text that the one before lets through
 
   /// The error that starting a row with these rules would throw, if any, or the lower limit
-  /// that they are past.
+  /// that their stops or repetition are past.
   [[nodiscard]] std::optional<Error> check(const Limits& limits = {}) const {
     const Limits bounds = detail::in_force(limits);
     std::string problem = detail::validate("stop_strings", stop_strings, bounds);

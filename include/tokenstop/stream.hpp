@@ -39,7 +39,10 @@ class Stream {
 
   Stream(const Stream&) = default;
   Stream(Stream&& other) noexcept : pipeline_(std::exchange(other.pipeline_, {})) {}
-  Stream& operator=(const Stream& other) { return *this = Stream(other); }
+  Stream& operator=(const Stream& other) {
+    *this = Stream(other);
+    return *this;
+  }
   Stream& operator=(Stream&& other) noexcept {
     pipeline_ = std::exchange(other.pipeline_, {});
     return *this;
@@ -120,6 +123,7 @@ class Stream {
     return *budget > reasoning_tokens() ? *budget - reasoning_tokens() : 0;
   }
   /// The ids that the engine must take next, in order, to close thinking that is over its budget.
+  /// They outrank `masked`.
   Span<const Token> forced() const noexcept {
     const bool must_close = channel() == Channel::Reasoning && reasoning_remaining() == 0;
     return must_close && !finished() ? pipeline_.to_force() : Span<const Token>();

@@ -57,7 +57,7 @@ void check_is_chat_model(const Checkpoint<>& checkpoint) {
   CHECK(list_of(rules.hidden) == Ids{1, 5});
   CHECK(list_of(rules.stop_strings) == std::vector<std::string_view>{"<end>"});
   CHECK(rules.max_tokens == 9U);
-  CHECK(checkpoint.preset() == "qwen3");
+  CHECK(checkpoint.preset_name() == "qwen3");
   CHECK(rules.closing_tokens == Ids{4});
   CHECK(checkpoint.vocabulary_size() == 6);
   CHECK(checkpoint.piece(2) == " Hi");
@@ -239,12 +239,12 @@ TEST_CASE("the preset is the one with the most markers among the named tokens") 
   };
   for (const auto& [tokens, preset, closing_tokens] : cases) {
     const Checkpoint checkpoint = with_added_tokens(tokens);
-    CHECK(checkpoint.preset() == preset);
+    CHECK(checkpoint.preset_name() == preset);
     CHECK(checkpoint.rules().markup.has_value() == !preset.empty());
     CHECK(checkpoint.rules().closing_tokens == closing_tokens);
   }
   const nlohmann::json names = {{"soc_token", "<|channel>"}, {"template", "<think>"}};
-  CHECK(Checkpoint<>::from_configs(nullptr, nullptr, names).value().preset() == "gemma4");
+  CHECK(Checkpoint<>::from_configs(nullptr, nullptr, names).value().preset_name() == "gemma4");
 }
 
 TEST_CASE("the caller may overrule the markup, and gets its closing token") {

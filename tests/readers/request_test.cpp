@@ -263,7 +263,7 @@ TEST_CASE("the EOS is shown only if special tokens and stops both are") {
 
 TEST_CASE("a server's ceiling clamps the cap, whoever set it") {
   Limits limits;
-  limits.max_tokens = 50;
+  limits.max_tokens_ceiling = 50;
   CHECK(rules_from_request(R"({"max_tokens": 51})", {}, limits).value().max_tokens == 50U);
   CHECK(rules_from_request(R"({"max_tokens": 49})", {}, limits).value().max_tokens == 49U);
   CHECK(rules_from_request("{}", {}, limits).value().max_tokens == 50U);

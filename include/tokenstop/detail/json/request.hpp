@@ -113,7 +113,8 @@ class RequestReader {
     const std::optional<Token> id = natural_number<Token>(*field.value);
     if (!id) {
       refuse(field, "must be a token id: a whole number, not negative, within the id type");
-    } else if (static_cast<std::uint64_t>(*id) >= limits_.vocabulary_size) {
+    } else if (limits_.vocabulary_size != 0 &&
+               static_cast<std::uint64_t>(*id) >= limits_.vocabulary_size) {
       refuse(field, "must be below the vocabulary's size, which is " +
                         std::to_string(limits_.vocabulary_size));
     }
@@ -195,8 +196,8 @@ class RequestReader {
   void read_length() {
     Field cap = first_cap(Setting::MaxTokens);
     if (cap) rules_.max_tokens = count(cap);
-    if (rules_.max_tokens.value_or(SIZE_MAX) > limits_.max_tokens) {
-      rules_.max_tokens = limits_.max_tokens;
+    if (rules_.max_tokens.value_or(SIZE_MAX) > limits_.max_tokens_ceiling) {
+      rules_.max_tokens = limits_.max_tokens_ceiling;
       cap = {};  // it is now the server's
     }
     const std::vector<Field> minimums = fields(Setting::MinTokens);

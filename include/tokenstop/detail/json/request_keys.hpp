@@ -63,7 +63,8 @@ inline constexpr RequestKey request_keys[] = {
     {Setting::ThinkingBudget, "thinking_budget_tokens"},   // llama.cpp's chat endpoint
     {Setting::ThinkingBudget, "max_thinking_tokens"},
     {Setting::ThinkingBudget, "budget_tokens", "thinking"},         // Anthropic
-    {Setting::ThinkingBudget, "thinkingBudget", "thinkingConfig"},  // Gemini, in any of three ways
+    {Setting::ThinkingBudget, "thinkingBudget", "thinkingConfig"},  // Gemini, in either case
+    {Setting::ThinkingBudget, "thinkingBudget", "thinking_config"},
     {Setting::ThinkingBudget, "thinking_budget", "thinkingConfig"},
     {Setting::ThinkingBudget, "thinking_budget", "thinking_config"},
 
