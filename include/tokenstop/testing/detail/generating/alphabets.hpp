@@ -30,7 +30,6 @@ inline constexpr Units odd_ascii[] = {
     {" ", "\r", "\n"},
     {"a", " ", "\t"},
     {"a", " ", "\n"},
-    {"a", "\v", "\f"},
     // regular expressions and globs
     {"a", "b", "."},
     {"a", "*", "?"},
@@ -40,16 +39,15 @@ inline constexpr Units odd_ascii[] = {
     {"a", "^", "$"},
     {"1", "{", "}"},
     // escapes, formats and lists kept as one string
-    {"n", "\\", "\n"},
+    {"\\n", "\\", "\n"},
     {"a", "\"", "'"},
-    {"s", "%", "\x7F"},
+    {"%s", "%%", "{}"},
     {"a", ",", ";"},
-    {"a", "\x1F", "#"},
     {"0", "1", "2"},
-    // the pieces of EOS
-    {"a", "<e", "os"},
-    {"a", "<eos>", "s>"},
-    {"<e", "o", "e"},
+    // the stops of real requests
+    {"\n", "User", ":"},
+    {"\n", "`", "#"},
+    {"<|", "|>", "</"},
 };
 
 inline constexpr Units odd_unicode[] = {
@@ -92,15 +90,22 @@ inline Alphabet draw_vocabulary_alphabet(Source& source) {
   return alphabet;
 }
 
+/// The ASCII characters that the alphabet has no use for yet. They are all printable, unless odd.
+inline std::vector<std::string> unused_characters(const Alphabet& alphabet, bool is_odd) {
+  const std::string used = concatenated(alphabet.units) + alphabet.filler;
+  std::vector<std::string> unused;
+  for (int byte = is_odd ? 0 : '!'; byte <= (is_odd ? 0x7F : '~'); ++byte) {
+    if (!contains(used, byte)) unused.emplace_back(1, static_cast<char>(byte));
+  }
+  return unused;
+}
+
 inline Alphabet draw_alphabet(Source& source) {
   if (source.profile.vocabulary) return draw_vocabulary_alphabet(source);
   // Two share a lead byte, and the others need three and four bytes.
   static constexpr std::array wide = {"\xC3\xA9", "\xC3\xA8", "\xE2\x82\xAC", "\xF0\x9F\x99\x82"};
   Random& random = source.random;
   Alphabet alphabet{{"a", "b", "c"}, {}, "x"};
-  if (source.growth.dimension) {
-    alphabet.rare = characters("dfghijklmpqrtuvwyzDEFGHIJKLMNOPQRSTUVWXYZ3456789!&-/:=@_`~");
-  }
   const auto take = [&](const Units& units) { alphabet.units.assign(units.begin(), units.end()); };
   if (source.sometimes(Feature::Utf8, 4)) {
     alphabet.units[1] = random.pick(wide);
@@ -111,6 +116,7 @@ inline Alphabet draw_alphabet(Source& source) {
   } else if (random.one_in(source.growth.dimension ? 5 : 2)) {
     take(odd_ascii[random.below(std::size(odd_ascii))]);
   }
+  if (source.growth.dimension) alphabet.rare = unused_characters(alphabet, random.one_in(3));
   return alphabet;
 }
 
@@ -121,19 +127,20 @@ inline std::vector<Token> draw_first_ids(Source& source) {
     return std::vector<Token>{4, 5, 6, 4 + modulus, 5 + modulus, 6 + modulus};
   };
   // A loop that reads logits pays for a large id at every token, so only small scenarios have them.
-  const std::size_t kind = random.below(source.growth.dimension ? 24 : 48);
+  const bool may_be_large = !source.growth.dimension;
+  const std::size_t kind = random.below(32);
   std::vector<Token> ids;
   if (kind < 4) {
-    ids = {0, 4, 5, 6};
+    ids = {0, 2, 3, 4};
   } else if (kind < 7) {
     ids = {4, 5, 44, 45, 54, 55, 445, 454};  // their digits run together
   } else if (kind < 9) {
     ids = alike_modulo(random.pick(std::array{32, 64, 128, 256, 256, 1024}));
   } else if (kind < 10) {
     ids = {31, 32, 63, 64, 127, 128, 255, 256};
-  } else if (kind == 24) {
+  } else if (kind == 10 && may_be_large) {
     ids = alike_modulo(65536);
-  } else if (kind == 25 && random.one_in(2)) {
+  } else if (kind == 11 && may_be_large) {
     ids = {32000, 32768, 50256, 65535, 65536, 128009, 131076};
   } else {
     return {2, 3};

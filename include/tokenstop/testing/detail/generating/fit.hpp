@@ -20,19 +20,28 @@ namespace tokenstop::testing::detail {
 /// A row stays short of 1,000 tokens, which adapters give a loop that needs a cap.
 inline constexpr Sizes default_sizes = {300, 300, 1100, 600, 300, 260, 260, 260, 20, 140000};
 
+/// Throws Error if the profile's markup or poison cannot be used.
+inline void validate(const Profile& profile) {
+  if (profile.supports(Feature::Markup)) {
+    Markup::try_build(profile.markup.start, profile.markup.sections).value();
+  }
+  if (!profile.vocabulary || !profile.vocabulary->poison) return;
+  const Token poison = profile.vocabulary->poison->id;
+  if (profile.pad == poison || contains(ids_of(profile.vocabulary->eos), poison)) {
+    tokenstop::detail::raise(Error("Vocabulary: the poison id " + std::to_string(poison) +
+                                   " is also the pad or an EOS id"));
+  }
+}
+
 /// The profile with what its features imply, and with its default sizes.
 inline Profile completed(Profile profile) {
+  validate(profile);
   const auto imply = [&](Feature given, Feature implied) {
     if (profile.supports(given)) profile.features = profile.features | implied;
   };
   for (const Implication rule : implications) imply(rule.given, rule.implied);
-  if (const auto& vocabulary = profile.vocabulary) {
-    if (vocabulary->eos.size() > 1) imply(Feature::Eos, Feature::SeveralEos);
-    const auto& poison = vocabulary->poison;
-    if (poison && (profile.pad == poison->id || contains(ids_of(vocabulary->eos), poison->id))) {
-      tokenstop::detail::raise(Error("Vocabulary: the poison id " + std::to_string(poison->id) +
-                                     " is also the pad or an EOS id"));
-    }
+  if (profile.vocabulary) {
+    if (profile.vocabulary->eos.size() > 1) imply(Feature::Eos, Feature::SeveralEos);
     return profile;
   }
   for (const SizeField& field : size_fields) {

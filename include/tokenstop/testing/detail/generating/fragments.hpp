@@ -29,28 +29,32 @@ inline std::string near_miss_of(Source& source, const std::string& text) {
   return concatenated(near_miss(characters(text), symbols, source.random));
 }
 
+/// One or two, or about as many as a markup holds at the start of a row.
 inline std::string draw_blanks(Source& source) {
-  static const std::vector<std::string> usual = {"\n", "\n", "\n\n", " ", "\t", "\r\n"};
-  if (source.random.one_in(12)) return std::string(source.random.between(15, 18), '\n');
-  return source.word(usual, source.random.between(1, 2));
+  if (source.random.one_in(8)) return std::string(source.random.between(15, 18), '\n');
+  const std::string first = draw_blank(source);
+  return source.random.one_in(2) ? first : first + draw_blank(source);
 }
 
-inline std::string draw_around_marker(Source& source, const std::string& marker) {
-  if (source.oddly(6)) return near_miss_of(source, marker);
+inline std::string draw_around_marker(Source& source, const PlainRules& rules) {
+  const std::string marker = draw_marker(source, rules);
+  if (source.oddly(5)) return near_miss_of(source, marker);
   return source.oddly(3) ? marker + draw_blanks(source) : marker;
+}
+
+/// A whole reasoning block, with a stop just where stops begin to count again.
+inline std::string draw_block(Source& source, const PlainRules& rules) {
+  std::string text = rules.reasoning->open + source.short_word(2) + rules.reasoning->close;
+  if (source.random.one_in(2)) text += draw_blanks(source);
+  return rules.stop_strings.empty() ? text : text + rules.stop_strings.back();
 }
 
 /// A stop, the start of one, a marker, or plain filler.
 inline std::string draw_text(Source& source, const PlainRules& rules) {
   Random& random = source.random;
-  if (rules.reasoning && random.one_in(2)) {
-    return draw_around_marker(source,
-                              random.one_in(2) ? rules.reasoning->open : rules.reasoning->close);
-  }
-  if (rules.markup && random.one_in(2)) {
-    const auto& markers = pick_stop(source, rules.markup->sections).markers;
-    if (markers.empty() || random.one_in(8)) return draw_blanks(source);
-    return draw_around_marker(source, random.pick(markers).text);
+  if (rules.reasoning && source.oddly(4)) return draw_block(source, rules);
+  if ((rules.reasoning || rules.markup) && random.one_in(2)) {
+    return draw_around_marker(source, rules);
   }
   if (rules.stop_strings.empty() || random.one_in(3)) {
     const bool is_filler = !source.profile.vocabulary && random.one_in(2);
@@ -110,8 +114,8 @@ inline Phrase draw_tokens(Source& source, const DrawnRules& rules) {
   }
   if (!rules.eos.empty() && random.one_in(12)) return {draw_eos(source, rules)};
   if (source.oddly(64)) return source.spell_whole(random.pick(lookalikes));
-  if (!rules.eos.empty() && source.oddly(64))
-    return {random.pick(source.tokenizer.eos())};  // perhaps not this row's
+  // Perhaps another row's EOS.
+  if (!rules.eos.empty() && source.oddly(64)) return {random.pick(source.tokenizer.eos())};
   return source.sometimes(Feature::InvalidUtf8, 16) ? draw_invalid_bytes(source) : Phrase{};
 }
 

@@ -16,7 +16,7 @@ namespace tokenstop::testing::detail {
 
 /// Near the bound, or beside a power of two, where a buffer or a counter runs out.
 inline std::size_t draw_size(Random& random, std::size_t bound) {
-  if (bound < 4 || random.one_in(5)) return bound - random.below(bound / 8 + 1);
+  if (bound < 4 || random.one_in(4)) return bound - random.below(bound / 8 + 1);
   std::size_t powers = 0;
   while (std::size_t{4} << powers <= bound) ++powers;
   const std::size_t power = std::size_t{4} << random.below(powers);
@@ -33,7 +33,7 @@ inline Growth draw_growth(Source& source) {
   if (has_stops && bounds.stop_length > 4U && source.oddly(8)) {
     return {&Sizes::stop_length, source.at_most(&Sizes::stop_length, source.random.between(5, 12))};
   }
-  if (!source.oddly(5)) return {};
+  if (!source.oddly(4)) return {};
 
   std::vector<Dimension> choices;
   const auto offer = [&](Dimension dimension, std::size_t weight, bool is_possible) {
@@ -46,7 +46,7 @@ inline Growth draw_growth(Source& source) {
   offer(&Sizes::step_width, 2, profile.supports(Feature::Speculation));
   offer(&Sizes::period, 2, profile.supports(Feature::Repetition));
   offer(&Sizes::rows, 1, profile.supports(Feature::Batch));
-  offer(&Sizes::eos_ids, 1, profile.supports(Feature::SeveralEos) && !profile.vocabulary);
+  offer(&Sizes::eos_ids, 2, profile.supports(Feature::SeveralEos) && !profile.vocabulary);
   offer(&Sizes::prompt_tokens, 1, true);
   if (choices.empty()) return {};
   const Dimension dimension = source.random.pick(choices);

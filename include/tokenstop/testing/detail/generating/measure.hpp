@@ -36,6 +36,15 @@ inline Feature features_of_pieces(const std::vector<Sample>& samples, const Plai
   return features_of_text(text) | feature_if(has_empty_piece, Feature::EmptyPieces);
 }
 
+/// A vocabulary may be unable to spell any, and then the markup has not been tried.
+inline bool says_a_marker(const Script& script) {
+  if (!script.markup) return false;
+  const std::string text = text_of(script.samples);
+  const auto& markers = script.markup->section(script.markup->start).markers;
+  return std::any_of(markers.begin(), markers.end(),
+                     [&](const auto& marker) { return text.find(marker.text) != npos; });
+}
+
 inline Feature features_used(const Script& script) {
   return feature_if(!script.eos.empty(), Feature::Eos) |
          feature_if(script.eos.size() > 1, Feature::SeveralEos) |
@@ -48,7 +57,7 @@ inline Feature features_used(const Script& script) {
          feature_if(script.hang_up_at.has_value(), Feature::Cancellation) |
          feature_if(script.reasoning.has_value(), Feature::Reasoning) |
          feature_if(script.repetition.has_value(), Feature::Repetition) |
-         feature_if(script.markup.has_value(), Feature::Markup) |
+         feature_if(says_a_marker(script), Feature::Markup) |
          features_of_pieces(script.samples, script) | features_of_pieces(script.prompt, script) |
          features_of_text(concatenated(script.stop_strings));
 }

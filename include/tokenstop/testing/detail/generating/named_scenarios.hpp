@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "../../scenario.hpp"
+#include "../lists.hpp"
+#include "../reference/utf8.hpp"
 #include "tokenizer.hpp"
 
 namespace tokenstop::testing::detail {
@@ -58,6 +60,29 @@ inline void write_matching_cases(ScenarioWriter& out) {
       if ((cuts >> at & 1U) != 0) pieces.emplace_back();
     }
     out.scenario("a stop in split " + std::to_string(cuts), pieces).stop_strings = {"abc"};
+  }
+}
+
+/// Says the stop up to `length`, and goes on from a border of what it has said.
+inline void write_fallback(ScenarioWriter& out, const std::string& stop, std::size_t length,
+                           std::size_t border) {
+  const auto pieces = characters(stop.substr(0, length) + stop.substr(border));
+  const std::string name =
+      stop + " falls back from " + std::to_string(length) + " to " + std::to_string(border);
+  out.scenario("the string " + name, pieces).stop_strings = {stop};
+  Script& script = out.scenario("the sequence " + name, pieces);
+  script.stop_tokens = {ids_of(slice(script.samples, length - border))};
+}
+
+/// Every fallback in stops whose borders nest. Chance seldom finds the deepest.
+inline void write_fallback_cases(ScenarioWriter& out) {
+  for (const std::string stop : {"aabaaabaaac", "abababaac", "abacabadabacabae", "abaababaabac"}) {
+    for (std::size_t length = 2; length < stop.size(); ++length) {
+      for (std::size_t border = 1; border < length; ++border) {
+        const bool is_border = stop.compare(0, border, stop, length - border, border) == 0;
+        if (is_border && stop[border] != stop[length]) write_fallback(out, stop, length, border);
+      }
+    }
   }
 }
 
@@ -113,6 +138,7 @@ inline std::vector<Scenario> named_scenarios() {
   write_ending_cases(out);
   write_text_cases(out);
   write_batch_cases(out);
+  write_fallback_cases(out);
   return std::move(out.scenarios);
 }
 

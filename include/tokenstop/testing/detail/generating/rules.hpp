@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <utility>
@@ -140,14 +141,43 @@ inline Repetition draw_repetition(Source& source) {
   return {shortest, size, size > 64 ? 2 : random.between(2, 4)};
 }
 
+/// What lies around a marker. The last two are blanks to `isspace`, and not to the rules.
+inline std::string draw_blank(Source& source) {
+  static constexpr std::array blank = {"\n", "\n", "\n\n", " ", "\t", "\r", "\r\n", "\v", "\f"};
+  return source.random.pick(blank);
+}
+
+inline std::string draw_marker(Source& source, const PlainRules& rules) {
+  Random& random = source.random;
+  if (rules.reasoning) return random.one_in(2) ? rules.reasoning->open : rules.reasoning->close;
+  const auto section = random.pick(rules.markup->sections);
+  return section.markers.empty() ? draw_blank(source) : random.pick(section.markers).text;
+}
+
 /// A stop that is a marker, as agents send, or that markers and the blanks around them contain.
-inline std::string draw_stop_near_markers(Source& source) {
-  const auto section = source.random.pick(source.profile.markup.sections);
-  if (section.markers.empty() || source.random.one_in(3)) {
-    return source.random.one_in(2) ? "\n" : "\n\n";
-  }
-  const std::string marker = source.random.pick(section.markers).text;
+inline std::string draw_stop_near_markers(Source& source, const PlainRules& rules) {
+  if (source.random.one_in(2)) return draw_blank(source);
+  const std::string marker = draw_marker(source, rules);
   return first_characters(marker, source.random.one_in(2) ? npos : source.random.between(1, 3));
+}
+
+/// A stop that runs into the piece of EOS, or lies within it.
+inline std::string draw_stop_near_eos(Source& source, const PlainRules& rules) {
+  const auto piece = characters(source.tokenizer.eos_of(rules).piece);
+  if (piece.empty()) return source.short_word(2);
+  const std::size_t end = source.random.between(1, piece.size());
+  if (source.random.one_in(3)) return concatenated(slice(piece, source.random.below(end), end));
+  return source.short_word(1) + concatenated(slice(piece, 0, end));
+}
+
+/// Replaces the last of a few short stops.
+inline void aim_last_stop(Source& source, PlainRules& rules) {
+  if (rules.stop_strings.empty() || source.growth.dimension) return;
+  if ((rules.reasoning || rules.markup) && source.oddly(3)) {
+    rules.stop_strings.back() = draw_stop_near_markers(source, rules);
+  } else if (!rules.eos.empty() && source.oddly(12)) {
+    rules.stop_strings.back() = draw_stop_near_eos(source, rules);
+  }
 }
 
 inline DrawnRules draw_rules(Source& source) {
@@ -166,10 +196,8 @@ inline DrawnRules draw_rules(Source& source) {
     rules.reasoning = draw_reasoning(source);
   } else if (profile.supports(Feature::Markup)) {
     rules.markup = profile.markup;
-    if (!rules.stop_strings.empty() && source.random.one_in(3)) {
-      rules.stop_strings.back() = draw_stop_near_markers(source);
-    }
   }
+  aim_last_stop(source, rules);
   if (source.grown(&Sizes::period) != 0 || source.sometimes(Feature::Repetition, 5)) {
     rules.repetition = draw_repetition(source);
   }

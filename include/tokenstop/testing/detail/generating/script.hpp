@@ -61,16 +61,24 @@ inline void split_off_prompt(Source& source, Script& script) {
   erase_at(script.samples, 0, count);
 }
 
+inline void draw_prompt(Source& source, const DrawnRules& rules, Script& script) {
+  // A marker in a prompt would change the section in which the row starts.
+  if (source.profile.max_sizes.prompt_tokens.value_or(0) == 0 || rules.markup) return;
+  const bool is_small = !source.growth.dimension;
+  if (source.grown(&Sizes::prompt_tokens) != 0 || (is_small && source.random.one_in(6))) {
+    split_off_prompt(source, script);
+  } else if (is_small && source.random.one_in(6)) {
+    // An earlier turn, with stops and markers of its own.
+    const Phrase turn = draw_fragments(source, rules, 3);
+    if (is_utf8(text_of(turn))) script.prompt = turn;
+  }
+}
+
 /// Short rows are for the rest of a batch, whose first row has been grown.
 inline void draw_output(Source& source, const DrawnRules& rules, bool is_short, Script& script) {
   script.samples = draw_short_output(source, rules);
   if (!is_short) grow_output(source, rules, script);
-  // A marker in a prompt would change the section in which the row starts.
-  const bool may_have_prompt = source.profile.max_sizes.prompt_tokens > 0U && !rules.markup;
-  if (may_have_prompt && (source.grown(&Sizes::prompt_tokens) != 0 ||
-                          (!source.growth.dimension && source.random.one_in(6)))) {
-    split_off_prompt(source, script);
-  }
+  draw_prompt(source, rules, script);
   if (const std::size_t most = source.at_most(&Sizes::tokens, npos); script.samples.size() > most) {
     script.samples.resize(most);
     if (most != 0 && !rules.eos.empty()) script.samples.back() = draw_eos(source, rules);

@@ -69,7 +69,8 @@ inline PlainRules varied_rules(Source& source, const Script& script) {
 inline void vary(Source& source, Scenario& scenario) {
   if (source.random.one_in(4)) {
     for (Script& script : scenario.rows) {
-      erase_at(script.samples, 0, source.random.below(script.samples.size() + 1));
+      const std::size_t anywhere = source.random.below(script.samples.size() + 1);
+      erase_at(script.samples, 0, script.hang_up_at.value_or(anywhere));
     }
     return;
   }

@@ -38,8 +38,9 @@ std::vector<std::string_view> names_in(std::bitset<Size> set,
 }
 
 inline std::vector<std::string_view> skipped_in(const Survey& survey, const Diagnoser& diagnoser) {
+  const bool has_markup = diagnoser.profile().supports(Feature::Markup);
   Aspects aspects = ~diagnoser.checked();
-  if (!diagnoser.profile().supports(Feature::Markup)) {
+  if (!has_markup) {
     aspects.reset(bit_of(Aspect::StreamedChannels)).reset(bit_of(Aspect::ReturnedChannels));
   }
   Feature used = survey.features;
@@ -47,6 +48,9 @@ inline std::vector<std::string_view> skipped_in(const Survey& survey, const Diag
   if (!diagnoser.model_was_called()) used = used & ~Feature::Cancellation;
   std::vector<std::string_view> skipped = names_in(aspects, aspect_names);
   append(skipped, names_in(~std::bitset<16>(static_cast<std::uint32_t>(used)), feature_names));
+  if (has_markup && (survey.features & Feature::Markup) == Feature::None) {
+    skipped.emplace_back("markers");
+  }
   return skipped;
 }
 
