@@ -37,6 +37,7 @@ inline void batch_loop(Trial& trial, Bug bug) {
       ended[row] = ended[row] || is_eos;
       feeds[row].input = ended[row] && bug != Bug::JunkInput ? 1 : samples[row].id;
       if (bug == Bug::WaitsForAllAtOnce ? is_eos : ended[row]) ++done;
+      if (bug == Bug::MaskOf32Rows && row >= 32 && !ended[row] && ended[row % 32]) ++done;
     }
     if (done >= (bug == Bug::EndsWithFirstRow ? 1 : trial.rows())) break;
   }

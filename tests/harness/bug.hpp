@@ -29,6 +29,13 @@ enum class Bug {
   OnlyFirstEos,
   CapOneLate,
   FedFirstToken,
+  OneFallback,
+  IdsIn16Bits,
+  ZeroEndsSequence,
+  DigitsRunTogether,
+  CountIn8Bits,
+  DraftOf16,
+  PeriodsUpTo32,
   // text_loop
   HeldLostAtCap,
   HeldLostAtEos,
@@ -37,12 +44,29 @@ enum class Bug {
   MissedAcrossTokens,
   TextBeforeStopLost,
   CharacterSplit,
+  StopsOf64Bytes,
+  Only32Stops,
+  PiecesOf256Bytes,
+  NulEndsPiece,
+  CrDropped,
+  StopsTrimmedOfTabs,
+  CaseIgnored,
+  DotMatchesAny,
+  ReplacementTakenForUnfinished,
+  EosPieceSearched,
+  PromptSearched,
+  StopsCachedByFirst,
   // batch_loop
   JunkTokens,
   JunkLogprobs,
   JunkInput,
   EndsWithFirstRow,
   WaitsForAllAtOnce,
+  MaskOf32Rows,
+  // chat_loop
+  QuotedThinkOpens,
+  IndentationDropped,
+  UnclosedCallLost,
 };
 
 }  // namespace loops

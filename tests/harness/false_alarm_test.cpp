@@ -3,6 +3,7 @@
 #include "../support/catch.hpp"
 #include "../support/differential.hpp"
 #include "batch_loop.hpp"
+#include "chat_loop.hpp"
 #include "text_loop.hpp"
 #include "token_loop.hpp"
 
@@ -71,6 +72,39 @@ void compacting_loop(Trial& trial) {
   }
 }
 
+/// Takes the stop that ends first, and of those that end together, the first in the list.
+void bytewise_loop(Trial& trial) {
+  const Script& rules = trial.script();
+  std::string& text = trial.returned().text.emplace();
+  for (Sample token = trial.model().next(); token.id != rules.eos[0];
+       token = trial.model().next()) {
+    for (const char byte : token.piece) {
+      text += byte;
+      for (const std::string& stop : rules.stop_strings) {
+        const std::size_t at = text.size() - std::min(text.size(), stop.size());
+        if (text.compare(at, stop.size(), stop) == 0) return text.resize(at);
+      }
+    }
+  }
+}
+
+/// Withholds or keeps the whole of each token that has part of the stop.
+void whole_token_loop(Trial& trial) {
+  const Script& rules = trial.script();
+  std::string& text = trial.returned().text.emplace();
+  std::vector<std::size_t> starts;
+  for (Sample token = trial.model().next(); token.id != rules.eos[0];
+       token = trial.model().next()) {
+    starts.push_back(text.size());
+    text += token.piece;
+    const std::size_t cut = find_stop(text, starts.back(), rules.stop_strings, Bug::None);
+    if (cut == std::string::npos) continue;
+    while (starts.back() > cut) starts.pop_back();
+    if (!rules.include_stop) text.resize(starts.back());
+    return;
+  }
+}
+
 }  // namespace
 
 TEST_CASE("Stream passes the harness") {
@@ -96,6 +130,9 @@ TEST_CASE("the faulty loops pass once their fault is taken out") {
              Passes());
   CHECK_THAT(check(
                  batch_profile, [](Trial& trial) { batch_loop(trial, Bug::None); }, thorough),
+             Passes());
+  CHECK_THAT(check(
+                 chat_profile, [](Trial& trial) { chat_loop(trial, Bug::None); }, thorough),
              Passes());
 }
 
@@ -143,4 +180,26 @@ TEST_CASE("a loop that makes rows wait passes, if it says so") {
   const Report report = check(profile, differential::loop_adapter(profile, 2));
   CHECK_THAT(report, Passes());
   CHECK(report.skipped == std::vector<std::string_view>{"model inputs", "model calls"});
+}
+
+TEST_CASE("a loop that takes the first end and then the list's order passes, and is told how") {
+  Profile profile(Feature::Eos | Feature::StopStrings);
+  const Report undeclared = check(profile, bytewise_loop);
+  CHECK_THAT(undeclared, !Passes());
+  CHECK(undeclared.hints ==
+        std::vector<std::string>{
+            "With `tie_break = TieBreak::FirstEndThenListOrder` in its profile, the loop passes."});
+  CHECK_THAT(to_string(undeclared), mentions("FirstEndThenListOrder"));
+  profile.tie_break = TieBreak::FirstEndThenListOrder;
+  CHECK_THAT(check(profile, bytewise_loop, thorough), Passes());
+}
+
+TEST_CASE("a loop that cuts at whole tokens passes, and is told how") {
+  Profile profile(Feature::Eos | Feature::StopStrings | Feature::EmptyPieces);
+  profile.stop = Inclusion::PerScript;
+  profile.tie_break = TieBreak::FirstStart;
+  CHECK(check(profile, whole_token_loop).hints ==
+        std::vector<std::string>{"With `cut = Cut::WholeTokens` in its profile, the loop passes."});
+  profile.cut = Cut::WholeTokens;
+  CHECK_THAT(check(profile, whole_token_loop, thorough), Passes());
 }

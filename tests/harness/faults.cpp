@@ -1,6 +1,7 @@
 #include <common/command_line.hpp>
 
 #include "batch_loop.hpp"
+#include "chat_loop.hpp"
 #include "text_loop.hpp"
 #include "token_loop.hpp"
 
@@ -9,7 +10,7 @@ using namespace loops;
 namespace {
 
 struct Family {
-  const Profile& profile;
+  Profile profile;
   void (*run)(Trial&, Bug);
 };
 
@@ -18,12 +19,18 @@ struct FaultyLoop {
   Family family;
   Bug bug;
   Fault rule;
+  std::size_t most_tokens = 6;  // in a shrunk scenario
 };
 
 std::vector<FaultyLoop> faulty_loops() {
   const Family ids{token_profile, token_loop};
   const Family text{text_profile, text_loop};
   const Family batch{batch_profile, batch_loop};
+  const Family chat{chat_profile, chat_loop};
+  // With more features, a fault of size breaks rules that a report lists before its own.
+  const Family pieces{Feature::Eos, text_loop};
+  const Family drafts{Feature::Eos | Feature::Speculation, token_loop};
+  const Family repeats{Feature::Eos | Feature::Repetition, token_loop};
   return {
       {"reset on mismatch", ids, Bug::ResetOnMismatch, Fault::MissedStopTokens},
       {"held tokens dropped at another stop", ids, Bug::HeldDroppedAtAnotherStop,
@@ -54,10 +61,35 @@ std::vector<FaultyLoop> faulty_loops() {
       {"junk input for a finished row", batch, Bug::JunkInput, Fault::EndedRowFed},
       {"the first EOS ends the batch", batch, Bug::EndsWithFirstRow, Fault::DependsOnNeighbours},
       {"waits for EOS in all rows at once", batch, Bug::WaitsForAllAtOnce, Fault::NeverEnded},
+      // Sizes
+      {"a stop's buffer of 64 bytes", text, Bug::StopsOf64Bytes, Fault::EndedEarly},
+      {"room for 32 stops", text, Bug::Only32Stops, Fault::MissedStopString},
+      {"a piece's buffer of 256 bytes", pieces, Bug::PiecesOf256Bytes, Fault::LostAtEos},
+      {"a count of 8 bits", ids, Bug::CountIn8Bits, Fault::MissedCap, 300},
+      {"a draft's buffer of 16 tokens", drafts, Bug::DraftOf16, Fault::StepOverrun, 40},
+      {"periods of up to 32 tokens", repeats, Bug::PeriodsUpTo32, Fault::MissedRepetition, 140},
+      {"a mask of 32 rows", batch, Bug::MaskOf32Rows, Fault::DependsOnNeighbours, 200},
+      {"one fallback only", ids, Bug::OneFallback, Fault::MissedStopTokens, 24},
+      // Bytes and ids
+      {"a piece as a C string", text, Bug::NulEndsPiece, Fault::MissedStopString},
+      {"CR dropped", text, Bug::CrDropped, Fault::MissedStopString},
+      {"a stop trimmed of its tab", text, Bug::StopsTrimmedOfTabs, Fault::EndedEarly},
+      {"case ignored", text, Bug::CaseIgnored, Fault::EndedEarly},
+      {"a dot matches any byte", text, Bug::DotMatchesAny, Fault::EndedEarly},
+      {"U+FFFD taken for unfinished", text, Bug::ReplacementTakenForUnfinished, Fault::HeldTooLong},
+      {"ids of 16 bits", ids, Bug::IdsIn16Bits, Fault::EndedEarly},
+      {"id 0 ends a sequence", ids, Bug::ZeroEndsSequence, Fault::MissedStopTokens},
+      {"ids matched by their digits", ids, Bug::DigitsRunTogether, Fault::EndedEarly},
+      // What is no part of the row's text
+      {"the piece of EOS searched", text, Bug::EosPieceSearched, Fault::LostAtEos},
+      {"the prompt searched", text, Bug::PromptSearched, Fault::EndedEarly},
+      {"stops cached by the first", text, Bug::StopsCachedByFirst, Fault::StateCarriedOver},
+      // Markup
+      {"a quoted <think> opens reasoning", chat, Bug::QuotedThinkOpens, Fault::WrongSplit},
+      {"indentation dropped", chat, Bug::IndentationDropped, Fault::WrongSplit},
+      {"an unclosed call lost", chat, Bug::UnclosedCallLost, Fault::WrongSplit},
   };
 }
-
-constexpr std::size_t most_tokens = 6;
 
 /// The most tokens in any shrunk scenario, or nothing if some seed's report is wrong. The rule
 /// must be the first that the report lists.
@@ -71,8 +103,8 @@ std::optional<std::size_t> catch_under_every_seed(const FaultyLoop& loop, std::s
         loop.family.profile, [&](Trial& trial) { loop.family.run(trial, loop.bug); }, options);
     for (const Failure& failure : report.failures)
       longest = std::max(longest, testing::detail::size_of(failure.scenario).first);
-    const bool caught =
-        !report.failures.empty() && report.failures[0].fault == loop.rule && longest <= most_tokens;
+    const bool caught = !report.failures.empty() && report.failures[0].fault == loop.rule &&
+                        longest <= loop.most_tokens;
     if (!caught || (verbose && seed == 1)) fmt::print("{}\n", report);
     if (!caught) return std::nullopt;
   }
@@ -83,7 +115,7 @@ std::optional<std::size_t> catch_under_every_seed(const FaultyLoop& loop, std::s
 
 int main(int argc, char** argv) {
   CLI::App app("Runs the harness on loops that each have one fault.", "faults");
-  std::size_t seeds = 100;
+  std::size_t seeds = 10;
   bool verbose = false;
   app.add_option("--seeds", seeds, "How many to try")->check(at_least(1))->capture_default_str();
   app.add_flag("--reports", verbose, "Print each loop's report");

@@ -178,12 +178,101 @@ TEST_CASE("the report of a loop that ran away shows its calls, and cuts its junk
   for (std::string line; std::getline(lines, line);) CHECK(line.size() < 120);
 }
 
-TEST_CASE("each fault has a rule of its own") {
-  const auto count = static_cast<std::size_t>(Fault::ExtraCall) + 1;
-  std::set<std::string_view> rules;
-  for (std::size_t fault = 0; fault < count; ++fault)
-    rules.insert(broken_rule(static_cast<Fault>(fault)));
-  CHECK(rules.size() == count);
+TEST_CASE("each fault has a name and a rule of its own") {
+  std::set<std::string_view> texts = {""};
+  for (std::size_t fault = 0; fault < fault_rules.size(); ++fault) {
+    CHECK(texts.insert(fault_name(static_cast<Fault>(fault))).second);
+    CHECK(texts.insert(broken_rule(static_cast<Fault>(fault))).second);
+  }
+}
+
+TEST_CASE("state from an earlier request is named, with the scenario that left it") {
+  std::string held;
+  const auto adapter = [&](Trial& trial) {
+    text_loop(trial, Bug::None);
+    std::string& text = *trial.returned().text;
+    const std::size_t kept = partial_stop(text, trial.script().stop_strings);
+    text.insert(0, std::exchange(held, text.substr(text.size() - kept)));
+  };
+  const Report report = check(text_profile, adapter, brief_run);
+  REQUIRE(report.failures.size() == 1);
+  const Failure& failure = report.failures[0];
+  CHECK(failure.fault == Fault::StateCarriedOver);
+  CHECK_THAT(failure.account,
+             mentions("state carries over") && mentions("The scenario before") && mentions("<--"));
+
+  Trial first(failure.before.value());
+  Trial second(failure.scenario);
+  adapter(first);
+  adapter(second);
+  CHECK(second.returned().text != reference(second.script(), TieBreak::FirstStart).text);
+}
+
+TEST_CASE("a waived rule is shown, and fails nothing but hides no other") {
+  Profile profile = text_profile;
+  profile.waived = {Fault::LostAtCap};
+  const Report report = check(
+      profile, [](Trial& trial) { text_loop(trial, Bug::HeldLostAtCap); }, brief_run);
+  CHECK_THAT(report, Passes());
+  REQUIRE(report.waived.size() == 1);
+  CHECK(report.waived[0].count > 0);
+  CHECK_THAT(to_string(report), mentions("Waived") && mentions("released at the cap"));
+  CHECK_THAT(check(
+                 profile, [](Trial& trial) { text_loop(trial, Bug::HeldLostAtEos); }, brief_run),
+             Finds(Fault::LostAtEos));
+}
+
+TEST_CASE("a fault that no other design excuses gets no hint") {
+  const Bug bug = GENERATE(Bug::HeldLostAtCap, Bug::PrefixLeaked, Bug::MissedAcrossTokens);
+  const Report report = check(
+      text_profile, [&](Trial& trial) { text_loop(trial, bug); }, brief_run);
+  CHECK_THAT(report, !Passes());
+  CHECK(report.hints.empty());
+}
+
+TEST_CASE("an overlong character that is let through is a fault of UTF-8, at any ending") {
+  const Report report =
+      check(Feature::Eos | Feature::MaxTokens | Feature::Cancellation | Feature::InvalidUtf8,
+            [](Trial& trial) {
+              differential::stream_adapter(trial);
+              std::string bytes;
+              for (std::size_t k = 0; k < trial.returned().emitted; ++k) {
+                bytes += trial.script().samples[k].piece;
+              }
+              // It waits for the rest of an overlong form, and drops it as unfinished.
+              const std::size_t overlong = bytes.find_first_of("\xC0\xC1");
+              if (overlong == std::string::npos) return;
+              trial.returned().text = testing::detail::decode(bytes.substr(0, overlong)).text;
+            });
+  REQUIRE(report.failures.size() == 1);
+  CHECK_THAT(report, Finds(Fault::SplitCharacter));
+}
+
+TEST_CASE("a cap of the loop's own is an early ending, within the minimum too") {
+  const Report report = check(Feature::MaxTokens | Feature::MinTokens, [](Trial& trial) {
+    std::string& text = trial.returned().text.emplace();
+    const std::size_t cap = std::min<std::size_t>(*trial.script().max_tokens, 16);
+    for (std::size_t count = 0; count < cap; ++count) text += trial.model().next().piece;
+  });
+  REQUIRE(report.failures.size() == 1);
+  CHECK_THAT(report, Finds(Fault::EndedEarly));
+  CHECK(report.failures[0].scenario.rows[0].samples.size() == 17);
+  CHECK_THAT(report.failures[0].account, mentions("It is large in: tokens 17"));
+}
+
+TEST_CASE("shrinking a long failure keeps to its budget") {
+  const auto tokens_run = [](std::size_t budget) {
+    std::size_t tokens = 0;
+    const auto adapter = [&](Trial& trial) {
+      tokens += trial.script().samples.size();
+      token_loop(trial, Bug::CountIn8Bits);
+    };
+    REQUIRE(check(Feature::MaxTokens, adapter, {1, 300, budget}).failures.size() == 1);
+    return tokens;
+  };
+  const std::size_t unshrunk = tokens_run(0);
+  CHECK(tokens_run(5000) > unshrunk);
+  CHECK(tokens_run(5000) < unshrunk + 2 * 5000);
 }
 
 TEST_CASE("every scenario's replay line gives what the reference does") {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <optional>
@@ -11,7 +13,7 @@ namespace loops {
 
 inline const Profile token_profile(Feature::SeveralEos | Feature::StopTokens | Feature::ZeroBudget |
                                    Feature::MinTokens | Feature::Speculation |
-                                   Feature::Cancellation);
+                                   Feature::Cancellation | Feature::Repetition);
 
 /// Streams ids and logprobs, with a cursor in each stop sequence.
 class TokenLoop {
@@ -22,7 +24,9 @@ class TokenLoop {
     if (rules_.max_tokens == std::size_t{0}) reason_ = Reason::Length;
     std::optional<Token> input;
     while (!reason_) {
-      for (const Sample& sample : trial_.model().next_step(input)) {
+      std::vector<Sample> step = trial_.model().next_step(input);
+      if (bug_ == Bug::DraftOf16 && step.size() > 16) step.resize(16);
+      for (const Sample& sample : step) {
         if (!reason_) {
           take(sample);
         } else if (bug_ == Bug::StepOverrun) {
@@ -42,24 +46,62 @@ class TokenLoop {
     return cursors_.empty() ? 0 : *std::max_element(cursors_.begin(), cursors_.end());
   }
 
+  /// Whether the row ends in the first `size` ids of the stop.
+  bool ends_in(const std::vector<Token>& stop, std::size_t size) const {
+    const auto same = [&](Token id, const Sample& sample) {
+      return bug_ == Bug::IdsIn16Bits ? id % 65536 == sample.id % 65536 : id == sample.id;
+    };
+    const auto count = static_cast<std::ptrdiff_t>(size);
+    return std::equal(stop.begin(), stop.begin() + count, kept_.end() - count, same);
+  }
+
+  /// Takes 4 45 for 44 5, or 45 for 5.
+  bool ends_in_digits_of(const std::vector<Token>& stop) const {
+    const std::string said = fmt::format("{}$", fmt::join(testing::detail::ids_of(kept_), ""));
+    return said.find(fmt::format("{}$", fmt::join(stop, ""))) != std::string::npos;
+  }
+
+  /// Falls back to the longest border of what it had matched, and if that fails too, to the start.
+  std::size_t after_one_fallback(const std::vector<Token>& stop, std::size_t matched) const {
+    const auto end = stop.begin() + static_cast<std::ptrdiff_t>(matched);
+    auto border = static_cast<std::ptrdiff_t>(matched == 0 ? 0 : matched - 1);
+    while (!std::equal(end - border, end, stop.begin())) --border;
+    const std::size_t next = static_cast<std::size_t>(border) + 1;
+    return ends_in(stop, next) ? next : 1;
+  }
+
   /// The length of the longest sequence that the newest token completes.
   std::size_t advance_cursors() {
     std::size_t longest = 0;
     for (std::size_t index = 0; index < cursors_.size(); ++index) {
       const std::vector<Token>& stop = rules_.stop_tokens[index];
-      const auto ends_in = [&](std::size_t size) {
-        return std::equal(kept_.end() - static_cast<std::ptrdiff_t>(size), kept_.end(),
-                          stop.begin(),
-                          [](const Sample& sample, Token id) { return sample.id == id; });
-      };
+      if (bug_ == Bug::ZeroEndsSequence && stop[0] == 0) continue;
       std::size_t& cursor = ++cursors_[index];
-      if (cursor == stop.size() && ends_in(cursor))
+      if (cursor == stop.size() && ends_in(stop, cursor)) {
         longest = std::max(longest, cursor--);
-      else if (bug_ == Bug::ResetOnMismatch && !ends_in(cursor))
+      } else if (bug_ == Bug::ResetOnMismatch && !ends_in(stop, cursor)) {
         cursor = 0;
-      while (!ends_in(cursor)) --cursor;
+      } else if (bug_ == Bug::OneFallback && !ends_in(stop, cursor)) {
+        cursor = after_one_fallback(stop, cursor - 1);
+      } else if (bug_ == Bug::DigitsRunTogether && ends_in_digits_of(stop)) {
+        longest = std::max<std::size_t>(longest, 1);
+      }
+      while (!ends_in(stop, cursor)) --cursor;
     }
     return longest;
+  }
+
+  bool repeats() const {
+    if (!rules_.repetition) return false;
+    const Repetition& rule = *rules_.repetition;
+    for (std::size_t period = rule.min_period; period <= rule.max_period; ++period) {
+      const std::size_t length = period * rule.count;
+      if (length > kept_.size() || (bug_ == Bug::PeriodsUpTo32 && period > 32)) break;
+      std::size_t at = kept_.size() - length + period;
+      while (at < kept_.size() && kept_[at].id == kept_[at - period].id) ++at;
+      if (at == kept_.size()) return true;
+    }
+    return false;
   }
 
   void take(const Sample& sample) {
@@ -69,7 +111,8 @@ class TokenLoop {
         rules_.min_tokens + (bug_ == Bug::ArmedOneLate && rules_.min_tokens != 0 ? 1 : 0);
     const bool is_eos =
         bug_ == Bug::OnlyFirstEos ? sample.id == rules_.eos[0] : contains(rules_.eos, sample.id);
-    const bool at_cap = rules_.max_tokens == sampled_ - (bug_ == Bug::CapOneLate ? 1 : 0);
+    const std::size_t count = bug_ == Bug::CountIn8Bits ? sampled_ % 256 : sampled_;
+    const bool at_cap = rules_.max_tokens == count - (bug_ == Bug::CapOneLate ? 1 : 0);
     const std::size_t held_before = held();
     kept_.push_back(sample);
     all_logprobs_.push_back(sample.logprob);
@@ -81,6 +124,8 @@ class TokenLoop {
       kept_.resize(kept_.size() -
                    (bug_ == Bug::HeldDroppedAtAnotherStop ? held_before + 1 : matched));
       reason_ = Reason::StopTokens;
+    } else if (armed && repeats()) {
+      reason_ = Reason::Repetition;
     } else if (at_cap) {
       reason_ = Reason::Length;
     }

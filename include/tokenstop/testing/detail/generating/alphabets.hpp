@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../../scripted_model.hpp"
 #include "../reference/utf8.hpp"
 #include "source.hpp"
 
@@ -90,9 +91,11 @@ inline Alphabet draw_vocabulary_alphabet(Source& source) {
   return alphabet;
 }
 
-/// The ASCII characters that the alphabet has no use for yet. They are all printable, unless odd.
+/// The ASCII characters that are not the alphabet's or the poison's, which no stop should cut.
+/// They are all printable, unless odd.
 inline std::vector<std::string> unused_characters(const Alphabet& alphabet, bool is_odd) {
-  const std::string used = concatenated(alphabet.units) + alphabet.filler;
+  const std::string used =
+      concatenated(alphabet.units).append(alphabet.filler).append(ScriptedModel::poison_piece);
   std::vector<std::string> unused;
   for (int byte = is_odd ? 0 : '!'; byte <= (is_odd ? 0x7F : '~'); ++byte) {
     if (!contains(used, byte)) unused.emplace_back(1, static_cast<char>(byte));
@@ -113,7 +116,7 @@ inline Alphabet draw_alphabet(Source& source) {
     if (random.one_in(3)) alphabet.filler = "\xE4\xB8\xAD";
   } else if (source.sometimes(Feature::Utf8, 5)) {
     take(odd_unicode[random.below(std::size(odd_unicode))]);
-  } else if (random.one_in(source.growth.dimension ? 5 : 2)) {
+  } else if (!random.one_in(source.growth.dimension ? 2 : 4)) {
     take(odd_ascii[random.below(std::size(odd_ascii))]);
   }
   if (source.growth.dimension) alphabet.rare = unused_characters(alphabet, random.one_in(3));
@@ -139,9 +142,8 @@ inline std::vector<Token> draw_first_ids(Source& source) {
   } else if (kind < 10) {
     ids = {31, 32, 63, 64, 127, 128, 255, 256};
   } else if (kind == 10 && may_be_large) {
-    ids = alike_modulo(65536);
-  } else if (kind == 11 && may_be_large) {
-    ids = {32000, 32768, 50256, 65535, 65536, 128009, 131076};
+    const std::vector<Token> real = {32000, 32768, 50256, 65535, 65536, 128009, 131076};
+    ids = random.one_in(3) ? real : alike_modulo(65536);
   } else {
     return {2, 3};
   }

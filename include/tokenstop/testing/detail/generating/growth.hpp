@@ -44,7 +44,7 @@ inline Growth draw_growth(Source& source) {
   offer(&Sizes::stops, 3, has_stops);
   offer(&Sizes::piece_length, 3, !profile.vocabulary);
   offer(&Sizes::step_width, 2, profile.supports(Feature::Speculation));
-  offer(&Sizes::period, 2, profile.supports(Feature::Repetition));
+  offer(&Sizes::period, 3, profile.supports(Feature::Repetition));
   offer(&Sizes::rows, 1, profile.supports(Feature::Batch));
   offer(&Sizes::eos_ids, 2, profile.supports(Feature::SeveralEos) && !profile.vocabulary);
   offer(&Sizes::prompt_tokens, 1, true);
@@ -152,7 +152,7 @@ inline void lengthen_piece(Source& source, std::size_t size, Script& script) {
   Random& random = source.random;
   const std::size_t taken = tokens_taken(script);
   if (taken == 0) return;
-  const std::size_t last = random.one_in(2) ? taken - 1 : random.below(taken);
+  const std::size_t last = random.one_in(4) ? random.below(taken) : taken - 1;
   const std::size_t first = last - random.below((std::min<std::size_t>)(last, 4) + 1);
   std::size_t end = first;
   while (end <= last && !contains(script.eos, script.samples[end].id)) ++end;
@@ -163,8 +163,8 @@ inline void lengthen_piece(Source& source, std::size_t size, Script& script) {
       source.sometimes(Feature::InvalidUtf8, 8) ? "\xFF" : source.alphabet.filler;
   std::string padding = source.word({filler}, (size - piece.size()) / filler.size());
   padding.resize(size - piece.size(), 'x');
-  std::size_t at =
-      random.one_in(2) ? random.below(2) * piece.size() : random.below(piece.size() + 1);
+  const std::size_t anywhere = random.below(piece.size() + 1);
+  std::size_t at = random.pick(std::array<std::size_t, 4>{0, 0, anywhere, piece.size()});
   while (at < piece.size() && announced_length(piece[at]) == 0) ++at;
   erase_at(script.samples, first, end - first);
   insert_at(script.samples, first, source.spell_whole(piece.insert(at, padding)));
@@ -173,9 +173,9 @@ inline void lengthen_piece(Source& source, std::size_t size, Script& script) {
 /// The copies that the rule asks for, or nearly: one token is wrong, or the period is.
 inline Phrase draw_long_repetition(Source& source, const Repetition& rule) {
   Random& random = source.random;
-  const std::size_t length =
-      random.pick(std::array{rule.max_period, rule.max_period, rule.max_period, rule.max_period + 1,
-                             rule.min_period, (std::max<std::size_t>)(rule.min_period - 1, 1)});
+  const std::array others = {rule.max_period + 1, rule.min_period,
+                             (std::max<std::size_t>)(rule.min_period - 1, 1)};
+  const std::size_t length = random.one_in(3) ? random.pick(others) : rule.max_period;
   Phrase period;
   for (std::size_t left = length; left > 0; --left) {
     append(period, source.spell_whole(source.word(source.alphabet.rare, 2)));

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "../../../detail/support/escape.hpp"
 #include "../../scenario.hpp"
 #include "../lists.hpp"
 #include "../reference/utf8.hpp"
@@ -86,6 +87,22 @@ inline void write_fallback_cases(ScenarioWriter& out) {
   }
 }
 
+/// A stop that begins and ends with the character, after text that a loop would take for it if it
+/// trimmed the stop, split it, folded its case or read it as a pattern.
+inline void write_odd_stop(ScenarioWriter& out, const std::string& odd) {
+  out.scenario("a stop with " + tokenstop::detail::quote(odd),
+               {"xax", "a", odd, "A", odd, "x", odd, "a", "x", odd, "a", odd})
+      .stop_strings = {odd + 'a' + odd};
+}
+
+inline void write_odd_stop_cases(ScenarioWriter& out) {
+  for (int byte = 0; byte < 0x80; ++byte) {
+    const bool is_letter = (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+    if (!is_letter) write_odd_stop(out, std::string(1, static_cast<char>(byte)));
+  }
+  write_odd_stop(out, std::string(replacement_character));
+}
+
 inline void write_ending_cases(ScenarioWriter& out) {
   const auto capped = [&](std::string name, const std::vector<std::string>& pieces) -> Script& {
     Script& script = out.scenario(std::move(name), pieces);
@@ -95,6 +112,8 @@ inline void write_ending_cases(ScenarioWriter& out) {
   out.scenario("EOS at once", {"<eos>"});
   out.scenario("the second EOS id", {"a", "<end>"});
   out.scenario("text held at EOS", {"xa", "<eos>"}).stop_strings = {"ab"};
+  out.scenario("a stop runs into EOS", {"xa", "<eos>"}).stop_strings = {"a<e"};
+  out.scenario("a stop lies within EOS", {"xa", "<eos>"}).stop_strings = {"os"};
   capped("no budget", {});
   capped("the last token allowed", {"a", "b"});
   capped("EOS on the last token allowed", {"a", "<eos>"});
@@ -117,9 +136,21 @@ inline void write_text_cases(ScenarioWriter& out) {
   out.scenario("bytes that form no character", {"\xE2\x82", "a", "\x80", "\xED\xA0\x80"});
   out.scenario("a stop shares a lead byte", {"\xC3", "\xA8", "\xC3", "\xA9"}).stop_strings = {
       "\xC3\xA9"};
+  out.scenario("a real U+FFFD", {"a", "\xEF\xBF\xBD", "b", "\xEF\xBF\xBD"});
   Script& thinking = out.scenario("a stop inside reasoning", {"[", "a\n", "]", "\n", "b", "\n"});
   thinking.stop_strings = {"\n"};
   thinking.reasoning = Reasoning{"[", "]"};
+}
+
+/// Each large id comes after the one that 16 bits would make of it.
+inline void write_large_id_cases(ScenarioWriter& out) {
+  constexpr Token high_bit = 65536;
+  Script& eos = out.scenario("EOS past 16 bits", {"a", "<eos>"});
+  eos.samples[1].id = eos.eos[0] = high_bit + 10;
+  Script& sequence = out.scenario("a sequence past 16 bits", {"a", "b", "c", "d"});
+  sequence.samples[2].id = high_bit + 10;
+  sequence.samples[3].id = high_bit + 11;
+  sequence.stop_tokens = {{high_bit + 10, high_bit + 11}};
 }
 
 inline void write_batch_cases(ScenarioWriter& out) {
@@ -139,6 +170,8 @@ inline std::vector<Scenario> named_scenarios() {
   write_text_cases(out);
   write_batch_cases(out);
   write_fallback_cases(out);
+  write_odd_stop_cases(out);
+  write_large_id_cases(out);
   return std::move(out.scenarios);
 }
 

@@ -43,7 +43,7 @@ inline void grow_output(Source& source, const DrawnRules& rules, Script& script)
       lengthen_piece(source, size, script);
     }
   } else if (dimension == &Sizes::period) {
-    Phrase start = source.short_phrase(3);
+    Phrase start = LeadIn(source, rules).of_tokens(source.random.below(4));
     append(start, draw_long_repetition(source, *rules.repetition));
     insert_at(script.samples, 0, start);
   }

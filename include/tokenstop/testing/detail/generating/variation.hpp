@@ -20,7 +20,10 @@ void vary_stops(std::vector<std::vector<Symbol>>& stops, const std::vector<Symbo
   if (stops.empty() || symbols.empty()) return;
   switch (random.below(6)) {
     case 0: stops.pop_back(); break;
-    case 1: stops.push_back({random.pick(symbols)}); break;
+    case 1:
+      if (stops.size() > 2) stops.pop_back();
+      stops.push_back({random.pick(symbols)});
+      break;
     case 2: std::reverse(stops.begin(), stops.end()); break;
     case 3: {
       std::vector<Symbol> both = stops.back();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../generating/tokenizer.hpp"
@@ -60,6 +60,13 @@ inline bool close_up(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
   if (script.max_tokens) move_up(*script.max_tokens, chunk.first);
   if (script.hang_up_at) move_up(*script.hang_up_at, chunk.first + 1);
   move_up(script.min_tokens, chunk.first);
+  std::size_t offered = 0;
+  std::size_t kept = 0;
+  for (const std::size_t width : std::exchange(script.steps, {})) {
+    std::size_t end = offered += width;
+    move_up(end, chunk.first);
+    if (end > kept) script.steps.push_back(end - std::exchange(kept, end));
+  }
   return erase_chunk(script.samples, chunk);
 }
 
@@ -110,8 +117,8 @@ inline bool trim_pieces(Script& script, Chunk chunk, Tokenizer& tokenizer) {
   return true;
 }
 
-/// The stop in which a chunk begins, if the stops are counted end to end. Makes `chunk` count in
-/// it.
+/// The stop in which a chunk begins, with the stops counted end to end. Makes `chunk` relative to
+/// that stop.
 template <class Stop>
 Stop* stop_at(std::vector<Stop>& stops, Chunk& chunk) {
   for (Stop& stop : stops) {
@@ -152,6 +159,20 @@ bool shorten_sequence(Script& script, Chunk chunk, Tokenizer& tokenizer) {
   return true;
 }
 
+/// Takes the same tokens out of each copy of the longest period.
+inline bool shorten_period(Script& script, Chunk chunk, Tokenizer& tokenizer) {
+  if (!script.repetition || chunk.first + chunk.count >= script.repetition->max_period)
+    return false;
+  Repetition& rule = *script.repetition;
+  const std::size_t size = script.samples.size();
+  for (std::size_t copy = 1; copy <= rule.count && copy * rule.max_period <= size; ++copy) {
+    close_up(script, {size - copy * rule.max_period + chunk.first, chunk.count}, tokenizer);
+  }
+  rule.max_period -= chunk.count;
+  rule.min_period = (std::min)(rule.min_period, rule.max_period);
+  return true;
+}
+
 inline bool narrow_step(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
   const std::size_t index = chunk.first / chunk.count;
   if (index >= script.steps.size()) return false;
@@ -160,23 +181,26 @@ inline bool narrow_step(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
 }
 
 /// Those that are cheap, or that take out much, come first.
-inline constexpr std::array<Edit, 17> edits = {drop_option,
-                                               erase_from<&Script::prompt>,
-                                               erase_from<&Script::stop_strings>,
-                                               erase_from<&Script::stop_tokens>,
-                                               erase_from<&Script::eos>,
-                                               close_up,
-                                               shorten_string<true>,
-                                               shorten_sequence<true>,
-                                               erase_from<&Script::samples>,
-                                               end_by_cap,
-                                               end_by_eos,
-                                               join_pieces,
-                                               trim_pieces,
-                                               shorten_string<false>,
-                                               shorten_sequence<false>,
-                                               erase_from<&Script::steps>,
-                                               narrow_step};
+inline constexpr Edit edits[] = {
+    drop_option,
+    erase_from<&Script::prompt>,
+    erase_from<&Script::stop_strings>,
+    erase_from<&Script::stop_tokens>,
+    erase_from<&Script::eos>,
+    shorten_period,
+    close_up,
+    shorten_string<true>,
+    shorten_sequence<true>,
+    erase_from<&Script::samples>,
+    end_by_cap,
+    end_by_eos,
+    join_pieces,
+    trim_pieces,
+    shorten_string<false>,
+    shorten_sequence<false>,
+    erase_from<&Script::steps>,
+    narrow_step,
+};
 
 /// With ids from 10 in order of appearance, and from 2 for EOS.
 inline Scenario with_plain_ids(Scenario scenario) {
