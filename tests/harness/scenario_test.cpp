@@ -49,6 +49,16 @@ TEST_CASE("each bound is reached, and never passed") {
   }
 }
 
+TEST_CASE("a bound that leaves no scenario is refused") {
+  Profile profile = differential::everything();
+  profile.max_sizes.prompt_tokens = 0;
+  CHECK_FALSE(reached_with(profile, 200).prompt_tokens);
+  profile.max_sizes.id = 15;
+  CHECK_THROWS_WITH(reached_with(profile), mentions("max_sizes.id must be at least 16"));
+  profile.max_sizes.stop_length = 0;
+  CHECK_THROWS_WITH(reached_with(profile), mentions("max_sizes.stop_length must be at least 1"));
+}
+
 TEST_CASE("a loop with room for 32 stops passes, if it says so") {
   Profile profile = text_profile;
   const auto adapter = [](Trial& trial) { text_loop(trial, Bug::Only32Stops); };

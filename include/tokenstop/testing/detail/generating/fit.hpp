@@ -20,8 +20,18 @@ namespace tokenstop::testing::detail {
 /// A row stays short of 1,000 tokens, which adapters give a loop that needs a cap.
 inline constexpr Sizes default_sizes = {300, 300, 1100, 600, 300, 260, 260, 260, 20, 140000};
 
-/// Throws Error if the profile's markup or poison cannot be used.
+inline std::size_t least_bound(const SizeField& field) {
+  if (field.member == &Sizes::id) return 16;  // made-up ids count from 10
+  return field.member == &Sizes::prompt_tokens ? 0 : 1;
+}
+
+/// Throws Error if the profile's sizes, markup or poison cannot be used.
 inline void validate(const Profile& profile) {
+  for (const SizeField& field : size_fields) {
+    if ((profile.max_sizes.*field.member).value_or(npos) >= least_bound(field)) continue;
+    tokenstop::detail::raise(Error("Profile: max_sizes." + std::string(field.name) +
+                                   " must be at least " + std::to_string(least_bound(field))));
+  }
   if (profile.supports(Feature::Markup)) {
     Markup::try_build(profile.markup.start, profile.markup.sections).value();
   }
