@@ -82,7 +82,8 @@ TEST_CASE("a loop that never ends is reported, not waited for") {
                                  for (const auto on_token = trial.token_callback();;) on_token(1);
                                },
                                {1, 0});
-  CHECK_THAT(to_string(streams), mentions("never ended"));
+  CHECK_THAT(streams, Finds(Fault::NeverEnded) && !Finds(Fault::Threw));
+  CHECK_THAT(to_string(streams), mentions("1 scenario, ") && mentions("never ended"));
 }
 
 TEST_CASE("a loop that throws is reported, with its text escaped") {
@@ -227,6 +228,17 @@ TEST_CASE("a fault that no other design excuses gets no hint") {
   const Report report = check(
       text_profile, [&](Trial& trial) { text_loop(trial, bug); }, brief_run);
   CHECK_THAT(report, !Passes());
+  CHECK(report.hints.empty());
+}
+
+TEST_CASE("a loop that is wrong only once gets no hint") {
+  bool is_first = true;
+  const auto adapter = [&](Trial& trial) {
+    text_loop(trial, Bug::None);
+    if (std::exchange(is_first, false)) trial.returned().text = "?";
+  };
+  const Report report = check(text_profile, adapter, brief_run);
+  CHECK_THAT(report, Finds(Fault::StateCarriedOver));
   CHECK(report.hints.empty());
 }
 

@@ -60,11 +60,11 @@ inline std::string to_string(const Report& report) {
   const auto listed = [](const std::vector<std::string_view>& names) {
     return names.empty() ? "nothing" : detail::joined(names, [](auto name) { return name; });
   };
-  std::string text = fmt::format(
-      "{}: {} scenarios, seed {}, {}\n", report.passed() ? "Passed" : "FAILED", report.scenarios,
-      report.seed,
-      report.checked.empty() ? "and the adapter reported nothing to check"
-                             : detail::counted(report.failures.size(), "rule") + " broken");
+  std::string text = fmt::format("{}: {}, seed {}, {}\n", report.passed() ? "Passed" : "FAILED",
+                                 detail::counted(report.scenarios, "scenario"), report.seed,
+                                 report.checked.empty()
+                                     ? "and the adapter reported nothing to check"
+                                     : detail::counted(report.failures.size(), "rule") + " broken");
   for (const std::string& hint : report.hints) text += hint + '\n';
   for (const Failure& failure : report.failures) {
     text += fmt::format(

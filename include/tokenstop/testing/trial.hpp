@@ -103,6 +103,7 @@ class Trial {
     return [this, row, &log](Argument value) {
       constexpr std::size_t max_calls = 100000;
       if (log->size() == max_calls) {
+        streamed_without_end_ = true;
         tokenstop::detail::raise(Error("Trial: the loop never ended, and streamed without end"));
       }
       const std::size_t step = model_.steps_given(row);
@@ -117,6 +118,7 @@ class Trial {
   ScriptedModel model_;
   std::vector<Returned> returned_;
   std::vector<detail::Streamed> streamed_;
+  bool streamed_without_end_ = false;
 };
 
 }  // namespace tokenstop::testing

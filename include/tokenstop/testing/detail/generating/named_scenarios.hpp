@@ -147,6 +147,7 @@ inline void write_large_id_cases(ScenarioWriter& out) {
   constexpr Token high_bit = 65536;
   Script& eos = out.scenario("EOS past 16 bits", {"a", "<eos>"});
   eos.samples[1].id = eos.eos[0] = high_bit + 10;
+  eos.max_tokens = 3;
   Script& sequence = out.scenario("a sequence past 16 bits", {"a", "b", "c", "d"});
   sequence.samples[2].id = high_bit + 10;
   sequence.samples[3].id = high_bit + 11;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "../../profile.hpp"
@@ -32,8 +33,8 @@ struct Alphabet {
 
 /// What every part of the generator draws from.
 struct Source {
-  Source(const Profile& completed_profile, std::uint64_t seed)
-      : profile(completed_profile), random(seed), tokenizer(profile) {
+  Source(Profile completed_profile, std::uint64_t seed)
+      : profile(std::move(completed_profile)), random(seed), tokenizer(profile) {
     const auto is_set = [&](const SizeField& field) { return profile.max_sizes.*field.member; };
     is_varied = profile.supports(Feature::Markup) ||
                 std::any_of(size_fields.begin(), size_fields.end(), is_set);

@@ -109,6 +109,7 @@ struct Run {
 
   const ScriptedModel& model() const { return trial.model_; }
   bool ran_away() const { return model().ran_away_; }
+  bool never_ended() const { return ran_away() || trial.streamed_without_end_; }
   Scenario scenario() const { return {name, trial.scripts_}; }
 
   std::string name;

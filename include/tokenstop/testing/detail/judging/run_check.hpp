@@ -67,8 +67,8 @@ inline Verdict check_run(const Run& run, const Profile& profile, Aspects checked
     return verdict;
   }
   for (std::size_t row = 0; row < run.rows.size(); ++row) {
-    if (run.thrown || run.ran_away()) {
-      verdict.record(Aspect::Calls, run.ran_away() ? Fault::NeverEnded : Fault::Threw, row);
+    if (run.thrown || run.never_ended()) {
+      verdict.record(Aspect::Calls, run.never_ended() ? Fault::NeverEnded : Fault::Threw, row);
     } else {
       RowCheck(run, row, profile, verdict).check();
     }

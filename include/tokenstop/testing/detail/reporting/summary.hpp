@@ -89,6 +89,7 @@ inline std::vector<std::pair<std::string_view, Profile>> other_designs(const Pro
 /// Runs the whole check again under each design that would excuse one of the failures.
 inline std::vector<std::string> hints_for(const Report& report, const Profile& profile,
                                           const Adapter& adapter, std::size_t generated) {
+  if (report.find(Fault::StateCarriedOver)) return {};  // a second check would prove nothing
   std::vector<std::string> passing;
   std::vector<std::string> better;
   for (const auto& [code, design] : other_designs(profile)) {
@@ -100,7 +101,7 @@ inline std::vector<std::string> hints_for(const Report& report, const Profile& p
         return other.cut != profile.cut || ours.text != theirs.text || ours.tokens != theirs.tokens;
       };
       const std::vector<Script>& rows = failure.scenario.rows;
-      return !failure.before && failure.fault != Fault::NotReturned &&
+      return failure.fault != Fault::NotReturned &&
              std::any_of(rows.begin(), rows.end(), differs) &&
              !diagnoser.try_to_break(failure.scenario);
     };
