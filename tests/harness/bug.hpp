@@ -33,6 +33,7 @@ enum class Bug {
   IdsIn16Bits,
   ZeroEndsSequence,
   DigitsRunTogether,
+  HashUnverified,
   CountIn8Bits,
   DraftOf16,
   PeriodsUpTo32,

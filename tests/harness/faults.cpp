@@ -80,6 +80,7 @@ std::vector<FaultyLoop> faulty_loops() {
       {"ids of 16 bits", ids, Bug::IdsIn16Bits, Fault::EndedEarly},
       {"id 0 ends a sequence", ids, Bug::ZeroEndsSequence, Fault::MissedStopTokens},
       {"ids matched by their digits", ids, Bug::DigitsRunTogether, Fault::EndedEarly},
+      {"ids matched by a hash alone", ids, Bug::HashUnverified, Fault::EndedEarly},
       // What is no part of the row's text
       {"the piece of EOS searched", text, Bug::EosPieceSearched, Fault::LostAtEos},
       {"the prompt searched", text, Bug::PromptSearched, Fault::EndedEarly},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -61,6 +62,16 @@ class TokenLoop {
     return said.find(fmt::format("{}$", fmt::join(stop, ""))) != std::string::npos;
   }
 
+  bool ends_in_hash_of(const std::vector<Token>& stop) const {
+    if (stop.size() > kept_.size()) return false;
+    std::uint64_t difference = 0;
+    for (std::size_t k = 0; k < stop.size(); ++k) {
+      const Token id = kept_[kept_.size() - stop.size() + k].id;
+      difference = difference * 31 + static_cast<std::uint64_t>(id - stop[k]);
+    }
+    return difference == 0;
+  }
+
   /// Falls back to the longest border of what it had matched, and if that fails too, to the start.
   std::size_t after_one_fallback(const std::vector<Token>& stop, std::size_t matched) const {
     const auto end = stop.begin() + static_cast<std::ptrdiff_t>(matched);
@@ -83,7 +94,8 @@ class TokenLoop {
         cursor = 0;
       } else if (bug_ == Bug::OneFallback && !ends_in(stop, cursor)) {
         cursor = after_one_fallback(stop, cursor - 1);
-      } else if (bug_ == Bug::DigitsRunTogether && ends_in_digits_of(stop)) {
+      } else if ((bug_ == Bug::DigitsRunTogether && ends_in_digits_of(stop)) ||
+                 (bug_ == Bug::HashUnverified && ends_in_hash_of(stop))) {
         longest = std::max<std::size_t>(longest, 1);
       }
       while (!ends_in(stop, cursor)) --cursor;

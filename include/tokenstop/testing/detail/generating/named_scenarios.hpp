@@ -154,6 +154,17 @@ inline void write_large_id_cases(ScenarioWriter& out) {
   sequence.stop_tokens = {{high_bit + 10, high_bit + 11}};
 }
 
+/// Pairs that have the stop's polynomial hash, under the usual multipliers, come before the stop.
+inline void write_collision_cases(ScenarioWriter& out) {
+  Script& script = out.scenario("ids with a sequence's hash", {});
+  for (const Token multiplier : {1, 2, 10, 31, 33, 37, 101, 131, 256, 257}) {
+    append(script.samples, {{11, "a"}, {300 - multiplier, "b"}});
+  }
+  append(script.samples, {{10, "c"}, {300, "d"}});
+  script.stop_tokens = {{10, 300}};
+  out.scenario("text with a stop's hash", {"B`", "BB", "B@", "Aa"}).stop_strings = {"Aa"};
+}
+
 inline void write_batch_cases(ScenarioWriter& out) {
   out.scenario("rows end at different steps", {"a", "<eos>"});
   out.row({"b", "c", "d", "<eos>"});
@@ -173,6 +184,7 @@ inline std::vector<Scenario> named_scenarios() {
   write_fallback_cases(out);
   write_odd_stop_cases(out);
   write_large_id_cases(out);
+  write_collision_cases(out);
   return std::move(out.scenarios);
 }
 
