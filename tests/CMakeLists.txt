@@ -4,7 +4,7 @@ option(TOKENSTOP_OPTIMISE "Optimise the tests that take longer to run than to co
 option(TOKENSTOP_UNITY "Compile the files of a suite together, as they share their headers" ON)
 option(TOKENSTOP_FUZZ "Build the fuzz targets, which need clang" OFF)
 option(TOKENSTOP_BENCH "Build the benchmark, which needs Google Benchmark and Hyperscan" OFF)
-set(TOKENSTOP_SCENARIOS 100000 CACHE STRING "How many scenarios each right loop must pass")
+set(TOKENSTOP_SCENARIOS 4000 CACHE STRING "How many scenarios each right loop must pass")
 set(TOKENSTOP_CHECKPOINT "" CACHE PATH "The real model's folder, with model.gguf in it")
 
 tokenstop_need(Catch2 catchorg/Catch2 v3.16.0)

@@ -121,6 +121,12 @@ TEST_CASE("BatchDecodeLoop passes the harness, with nothing skipped") {
   CHECK(report.skipped.empty());
 }
 
+TEST_CASE("BatchDecodeLoop passes the harness with a markup") {
+  Profile profile = differential::everything();
+  profile.features = Feature::All | Feature::Markup;
+  CHECK_THAT(check(profile, differential::loop_adapter(profile), thorough), Passes());
+}
+
 TEST_CASE("the faulty loops pass once their fault is taken out") {
   CHECK_THAT(check(
                  token_profile, [](Trial& trial) { token_loop(trial, Bug::None); }, thorough),

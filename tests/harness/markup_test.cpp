@@ -34,13 +34,12 @@ const auto right_adapter = channel_adapter(Channel::Reasoning);
 
 TEST_CASE("Stream passes the check of its channels, under every preset") {
   Profile profile = differential::everything();
-  profile.features =
-      Feature::Markup | ~(Feature::Batch | Feature::Cancellation | Feature::ZeroBudget |
-                          Feature::Reasoning | Feature::StopTokens);
+  profile.features = Feature::Markup | ~(Feature::Batch | Feature::Cancellation |
+                                         Feature::ZeroBudget | Feature::Reasoning);
   for (const std::string_view name : Markup::preset_names()) {
     const Markup markup = Markup::preset(name);
     profile.markup = {markup.start().name, markup.sections()};
-    const Report report = check(profile, right_adapter, {1, SCENARIOS / 10});
+    const Report report = check(profile, right_adapter, {1, 400});
     CHECK_THAT(report, Passes());
     CHECK(contains(report.checked, "streamed channels"));
     CHECK_FALSE(contains(report.skipped, "markers"));

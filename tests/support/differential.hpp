@@ -136,7 +136,7 @@ inline void report_result(Returned& returned, const Result<Token, float>& result
               result.tokens,
               result.payloads,
               result.reason,
-              std::string(openai_finish_reason(*result.reason)),
+              std::string(result.openai_finish_reason()),
               result.sampled,
               result.emitted()};
 }
