@@ -36,8 +36,9 @@ inline void batch_loop(Trial& trial, Bug bug) {
       const bool is_eos = samples[row].id == rules.eos[0];
       ended[row] = ended[row] || is_eos;
       feeds[row].input = ended[row] && bug != Bug::JunkInput ? 1 : samples[row].id;
-      if (bug == Bug::WaitsForAllAtOnce ? is_eos : ended[row]) ++done;
-      if (bug == Bug::MaskOf32Rows && row >= 32 && !ended[row] && ended[row % 32]) ++done;
+      const bool shares_a_set_bit = bug == Bug::MaskOf32Rows && ended[row % 32];
+      const bool is_done = bug == Bug::WaitsForAllAtOnce ? is_eos : ended[row] || shares_a_set_bit;
+      done += static_cast<std::size_t>(is_done);
     }
     if (done >= (bug == Bug::EndsWithFirstRow ? 1 : trial.rows())) break;
   }
