@@ -1,5 +1,6 @@
-# Labels: `quick` tests run in every build and `llama` ones need a model. The rest take too long, or
-# count allocations, and so run only in the main build, whose slow tests are optimised.
+# Labels: `quick` tests run in every build, `llama` ones need a model, and `slow` ones are for a
+# release. The rest take too long unless optimised, or count allocations: the main build runs them.
+option(TOKENSTOP_SLOW "Add the exhaustive comparison and the test of the package" OFF)
 option(TOKENSTOP_OPTIMISE "Optimise the tests that take longer to run than to compile" ON)
 option(TOKENSTOP_UNITY "Compile the files of a suite together, as they share their headers" ON)
 option(TOKENSTOP_FUZZ "Build the fuzz targets, which need clang" OFF)
@@ -43,7 +44,7 @@ if(UNIX)
 endif()
 
 if(TOKENSTOP_OPTIMISE AND NOT MSVC)
-  foreach(target property exhaustive harness_test faults regex_worst_case example_bridge)
+  foreach(target property harness_test faults regex_worst_case example_bridge)
     target_compile_options(${target} PRIVATE -O1)
   endforeach()
 endif()

@@ -1,14 +1,8 @@
+# One program, as the pages instantiate the same templates.
 file(GLOB pages CONFIGURE_DEPENDS ../../README.md ../../docs/*.md)
-foreach(page IN LISTS pages)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
-  file(STRINGS ${page} blocks REGEX "^```cpp")
-  if(blocks)
-    cmake_path(GET page STEM name)
-    set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake)
-    add_custom_command(OUTPUT ${name}.cpp DEPENDS ${page} ${extract}
-                       COMMAND ${CMAKE_COMMAND} -DPAGE=${page} -DOUTPUT=${name}.cpp -P ${extract})
-    add_executable(docs_${name} ${name}.cpp)
-    target_link_libraries(docs_${name} PRIVATE replay_format)
-    tokenstop_test(docs:${name} optimised docs_${name})
-  endif()
-endforeach()
+set(extract ${CMAKE_CURRENT_SOURCE_DIR}/extract.cmake)
+add_custom_command(OUTPUT manual.cpp DEPENDS ${pages} ${extract} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=manual.cpp -P ${extract})
+add_executable(manual manual.cpp)
+target_link_libraries(manual PRIVATE replay_format)
+tokenstop_test(manual optimised manual)

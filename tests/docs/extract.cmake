@@ -1,9 +1,12 @@
-# usage: cmake -DPAGE=page.md -DOUTPUT=page.cpp -P extract.cmake
-# Turns a page's C++ blocks into one program. Each block's includes go to the top, and the rest
+# usage: cmake "-DPAGES=one.md;two.md" -DOUTPUT=manual.cpp -P extract.cmake
+# Turns the pages' C++ blocks into one program. Each block's includes go to the top, and the rest
 # becomes a function, which main calls. A block that is a whole program has its own main renamed.
 
 cmake_minimum_required(VERSION 3.21)
-file(READ ${PAGE} text)
+foreach(page IN LISTS PAGES)
+  file(READ ${page} page_text)
+  string(APPEND text "${page_text}")
+endforeach()
 set(includes "#include \"${CMAKE_CURRENT_LIST_DIR}/prelude.hpp\"\n")
 set(functions "")
 set(calls "")
@@ -31,6 +34,6 @@ while(TRUE)
   string(APPEND calls "  block_${number}();\n")
 endwhile()
 if(number EQUAL 0)
-  message(FATAL_ERROR "No C++ block was found in ${PAGE}")
+  message(FATAL_ERROR "No C++ block was found in ${PAGES}")
 endif()
 file(WRITE ${OUTPUT} "${includes}\n${functions}int main() {\n${calls}}\n")

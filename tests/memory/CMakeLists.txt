@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 tokenstop_suite(memory optimised ${sources})
 target_link_libraries(memory PRIVATE replay_format tokenstop::regex)
+target_compile_options(memory PRIVATE -O1)
 set_source_files_properties(counting_allocator.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

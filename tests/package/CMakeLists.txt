@@ -3,9 +3,10 @@ set(with_parts 0)
 if(fmt_FOUND AND nlohmann_json_FOUND AND Catch2_FOUND AND TOKENSTOP_PCRE2_LIBRARY)
   set(with_parts 1)
 endif()
-tokenstop_test(package optimised ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} bash
-               ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_SOURCE_DIR} ${PROJECT_VERSION}
-               ${with_parts})
-set_tests_properties(package PROPERTIES COST 50)
+if(TOKENSTOP_SLOW)
+  tokenstop_test(package slow ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} bash
+                 ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_SOURCE_DIR}
+                 ${PROJECT_VERSION} ${with_parts})
+endif()
 
 tokenstop_test(setup optimised bash ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh ${PROJECT_SOURCE_DIR})

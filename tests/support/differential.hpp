@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -9,6 +10,7 @@
 #include <tokenstop/format.hpp>
 #include <tokenstop/testing/harness.hpp>
 #include <tokenstop/tokenstop.hpp>
+#include <tuple>
 #include <vector>
 
 // The library beside the reference. These return what differs, or nothing, so that tests and fuzz
@@ -72,6 +74,17 @@ std::string printed(const Output& output) {
                      output.has_tool_call);
 }
 
+template <class AnyDelta>
+bool has_labels_of(const Step& step, const AnyDelta& delta) {
+  const auto fields = [](const auto& part) {
+    return std::tie(part.channel, part.section, part.text, part.index, part.closed);
+  };
+  return delta.reasoning_tokens == step.reasoning_tokens && delta.channels == step.channels &&
+         std::equal(
+             delta.parts.begin(), delta.parts.end(), step.parts.begin(), step.parts.end(),
+             [&](const auto& left, const auto& right) { return fields(left) == fields(right); });
+}
+
 /// Compares delta by delta. Each token's payload is its position.
 template <class Id>
 std::string stream_differs(Stream<Id, std::size_t>& stream, const Script& script) {
@@ -94,7 +107,7 @@ std::string stream_differs(Stream<Id, std::size_t>& stream, const Script& script
     bool same = delta.text == step.text && delta.tokens == disguise_all<Id>(step.tokens) &&
                 delta.consumed == step.consumed && delta.payloads.size() == delta.tokens.size();
     for (const std::size_t position : delta.payloads) same &= position == emitted++;
-    same &= stream.emitted() == emitted && labels_of(delta) == labels_of(step) &&
+    same &= stream.emitted() == emitted && has_labels_of(step, delta) &&
             stream.forced() == disguise_all<Id>(step.forced);
     if (index + 1 == expected.steps.size()) {
       same &= delta.reason == expected.reason && delta.stop_string == expected.stop_string &&
