@@ -44,7 +44,7 @@ def test_a_row_gains_junk_after_its_eos() -> None:
 
     junk = report.failures["junk_after_end"]
     assert "returned tokens" in junk.where
-    assert sorted(len(script.samples) for script in junk.scripts) == [1, 3]
+    assert sorted(len(script.samples) for script in junk.scripts) == [1, 2]
     assert report.failures["extra_call"].scripts[0].max_tokens == 1
 
 
