@@ -36,6 +36,7 @@ class Screen {
       prompts.push_back(
           wrap({{column.prompt, bold}, {column.scripted ? " (scripted)" : "", plain}}, width, 3));
       std::vector<Styled> text;
+      text.reserve(column.released.size() + 1);
       for (const auto& [channel, released] : column.released)
         text.push_back({released, style_of(channel)});
       text.push_back({column.held, dim});

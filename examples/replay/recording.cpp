@@ -30,7 +30,7 @@ std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded)
   const nlohmann::json tokenizer_config = file("tokenizer_config");
   if (generation_config.is_null() && config.is_null() && tokenizer_config.is_null())
     return std::nullopt;
-  const auto checkpoint =
+  auto checkpoint =
       row.require(Checkpoint::from_configs(generation_config, config, tokenizer_config));
   // Files are put in a row for their EOS, so having none is a mistake.
   if (checkpoint.rules().eos.empty())

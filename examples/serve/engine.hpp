@@ -34,7 +34,7 @@ class Engine {
 
   /// Returns false if the queue has no room for the job's rows.
   bool submit(const std::shared_ptr<Job>& job) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (rows_ + job->request.choices.size() > max_rows_) return false;
     rows_ += job->request.choices.size();
     arrivals_.push_back(job);
@@ -43,7 +43,7 @@ class Engine {
   }
 
   std::size_t rows() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return rows_;
   }
 
@@ -79,7 +79,7 @@ class Engine {
 
   void deliver(const tokenstop::RowDelta<llama_token, Logprobs>& delta) {
     // Locked first, so that a client that has seen its ending finds the room that it left.
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const Owner& owner = owners_.at(delta.id);
     owner.job->write(owner.choice, delta);
     if (delta.freed_slot) model_.free_slot(*delta.freed_slot);

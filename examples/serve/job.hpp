@@ -20,7 +20,7 @@ class Job {
   explicit Job(ChatRequest chat) : request(std::move(chat)), outputs_(request.choices.size()) {}
 
   void write(std::size_t choice, const tokenstop::RowDelta<llama_token, Logprobs>& delta) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     outputs_[choice].append(delta);
     outputs_[choice].message = delta.message;
     unread_ = true;

@@ -47,9 +47,9 @@ struct Finding {
 /// Each row, and each of its answer parts, starts from a new copy of the functor.
 class Finder {
  public:
-  template <class Functor, class = std::enable_if_t<!std::is_same_v<Functor, Finder>>,
-            class = std::enable_if_t<
-                std::is_invocable_r_v<Finding, Functor&, std::string_view, bool>>>
+  template <
+      class Functor, class = std::enable_if_t<!std::is_same_v<Functor, Finder>>,
+      class = std::enable_if_t<std::is_invocable_r_v<Finding, Functor&, std::string_view, bool>>>
   Finder(Functor functor) : self_(new Holder<Functor>(std::move(functor))) {}
 
   Finder(const Finder& other) : self_(other.self_ ? other.self_->clone() : nullptr) {}

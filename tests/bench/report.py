@@ -84,7 +84,9 @@ def print_ratios(times: Times) -> None:
         ("the loop, with 8, 64 and 1,024 rows", ["loop/8", "loop/64", "loop/1024"]),
     ):
         row(what, plain[0], names, plain[1])
-    row("8 rows beside 1,016 ended ones", "8 alone", ["long_rows/beside_ended"], ["long_rows/alone"])
+    row(
+        "8 rows beside 1,016 ended ones", "8 alone", ["long_rows/beside_ended"], ["long_rows/alone"]
+    )
     row("starting a chat row", "starting a plain one", ["start/chat"], ["start/plain"])
     theirs, ours = ([f"build_{name}/{n}" for n in (4, 4096)] for name in ("hyperscan", "tokenstop"))
     row("Hyperscan compiling 4 and 4,096 stops", "building a `StopSet`", theirs, ours)

@@ -33,7 +33,7 @@ void check_wild_finder(const std::string& answers, const std::string& bytes) {
   tokenstop::Rules rules;
   const std::string text = run(rules, {bytes}).text;
   rules.min_tokens = answers.size() % 4;
-  rules.finders.push_back([&answers, next = std::size_t(0)](std::string_view, bool) mutable {
+  rules.finders.emplace_back([&answers, next = std::size_t{0}](std::string_view, bool) mutable {
     if (next + 3 > answers.size()) return Finding::hold(0);
     const auto number = [&] { return static_cast<std::size_t>(answers[next++] % 8); };
     const bool holds = number() != 0;

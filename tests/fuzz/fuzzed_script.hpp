@@ -38,6 +38,14 @@ inline tokenstop::testing::PlainMarkup fuzzed_markup(FuzzedDataProvider& data) {
   return markup;
 }
 
+inline std::vector<std::string> markers_of(const tokenstop::testing::PlainMarkup& markup) {
+  std::vector<std::string> markers;
+  for (const auto& section : markup.sections) {
+    for (const auto& marker : section.markers) markers.push_back(marker.text);
+  }
+  return markers;
+}
+
 /// Any valid rules and any bytes. The harness's generator keeps to likely ones.
 inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   const auto up_to = [&](std::size_t most) {
@@ -65,9 +73,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   std::vector<std::string> markers;
   if (data.ConsumeBool()) {
     script.markup = fuzzed_markup(data);
-    for (const auto& section : script.markup->sections) {
-      for (const auto& marker : section.markers) markers.push_back(marker.text);
-    }
+    markers = markers_of(*script.markup);
     for (auto left = up_to(3); left > 0; --left) script.closing_tokens.push_back(id());
     if (!script.closing_tokens.empty()) script.max_reasoning_tokens = up_to(8);
   } else if (data.ConsumeBool()) {

@@ -16,7 +16,7 @@ struct Outcome {
 
 void check_however_cut(const Strings& patterns, const std::string& text, const Outcome& expected) {
   const tokenstop::Rules rules = rules_with(patterns);
-  for (const std::size_t bytes : {std::size_t(1), std::size_t(3), std::size_t(100), text.size()}) {
+  for (const std::size_t bytes : {std::size_t{1}, std::size_t{3}, std::size_t{100}, text.size()}) {
     CAPTURE(patterns, bytes);
     const auto result = run(rules, cut_every(bytes, text));
     CHECK(result.reason == (expected.stop.empty() ? Reason::Length : Reason::StopString));
@@ -119,8 +119,8 @@ TEST_CASE("random streams stop where one search of the whole text does") {
 TEST_CASE("threads share compiled patterns") {
   const tokenstop::Rules rules = rules_with({"\\b(\\d+)-\\1\\b"});
   std::vector<std::future<bool>> threads;
-  for (const std::string number : {"1", "22", "333", "4444"}) {
-    threads.push_back(std::async(std::launch::async, [&rules, stop = number + "-" + number] {
+  for (const char* stop : {"1-1", "22-22", "333-333", "4444-4444"}) {
+    threads.push_back(std::async(std::launch::async, [&rules, stop = std::string(stop)] {
       for (int row = 0; row < 200; ++row) {
         if (run(rules, cut_every(1, "5-6 " + stop + " x")).stop_string != stop) return false;
       }

@@ -10,8 +10,13 @@ set_up_bench
 need_clang_runtime
 # One version, since each formats a little differently and knows other checks.
 need_program clang-format-14
-need_program clang-tidy-14
 need_program shellcheck
+# Debian's clang-tidy also walks the system's headers, which takes three times as long.
+clang_tidy=$cache/clang-tidy-22.1.0/bin/clang-tidy
+if ! conda_install "${clang_tidy%/bin/*}" clang-tools=22.1.0 clang-22=22.1.0; then
+  clang_tidy=clang-tidy-14
+  need_program "$clang_tidy"
+fi
 python_with lint ruff==0.17.8 mypy==2.5.0
 
 # tests/released stays as it was written.
@@ -42,7 +47,9 @@ else
   say "llama.cpp could not be downloaded, so the files that include it are not checked."
 fi
 configure lint "${options[@]}"
+cp tests/.clang-tidy .build/lint/tests  # for the unity files there
 
 echo "== clang-tidy, with clang's warnings"
-"$python_bin/python" tests/scripts/run_clang_tidy.py .build/lint/compile_commands.json || status=1
+"$python_bin/python" tests/scripts/run_clang_tidy.py "$clang_tidy" .build/lint/compile_commands.json ||
+  status=1
 exit "$status"

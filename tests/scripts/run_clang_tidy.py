@@ -11,12 +11,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def command_for(source: Path, compile_command: str) -> list[str]:
+def command_for(program: str, source: Path, compile_command: str) -> list[str]:
     words = shlex.split(compile_command)
-    flags = words[1 : words.index("-o")]
-    # A unity file stands for the tests that it includes, but tests/.clang-tidy does not reach it.
-    unity = ["--checks=-clang-analyzer-*,-bugprone-suspicious-include"] * ("Unity" in source.parts)
-    return ["clang-tidy-14", "--quiet", *unity, str(source), "--", *flags]
+    # Catch2 2 uses __COUNTER__, of which a recent clang complains.
+    flags = [*words[1 : words.index("-o")], "-Wno-unknown-warning-option", "-Wno-c2y-extensions"]
+    options = ["--quiet"]
+    if "Unity" in source.parts:  # it lies in the build folder, and stands for what it includes
+        options.append("--checks=-bugprone-suspicious-include")
+    return [program, *options, str(source), "--", *flags]
 
 
 def is_linted(source: Path) -> bool:
@@ -33,7 +35,7 @@ def passes(command: list[str]) -> bool:
     return run.returncode == 0
 
 
-def main(database: Path) -> int:
+def main(program: str, database: Path) -> int:
     units = {
         Path(entry["file"]).resolve(): entry["command"]
         for entry in json.loads(database.read_text())
@@ -44,7 +46,9 @@ def main(database: Path) -> int:
         if "windows" not in source.name:
             units[source] = like_a_test
 
-    commands = [command_for(source, line) for source, line in units.items() if is_linted(source)]
+    commands = [
+        command_for(program, source, line) for source, line in units.items() if is_linted(source)
+    ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         outcomes = list(pool.map(passes, commands))
     print(f"clang-tidy: {sum(outcomes)} passed, {outcomes.count(False)} failed")
@@ -52,4 +56,4 @@ def main(database: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(sys.argv[1], Path(sys.argv[2])))

@@ -33,7 +33,7 @@ class Costs {
       if (item.kind != Item::Close) unseen.ahead = least_repeats(item.text);
       unseen.times_capture = item.kind == Item::BackReference;
     }
-    per_step_ += pattern_info<std::uint32_t>(code, PCRE2_INFO_CAPTURECOUNT) * Work(2);
+    per_step_ += pattern_info<std::uint32_t>(code, PCRE2_INFO_CAPTURECOUNT) * Work{2};
     if (pattern_info<std::size_t>(code, PCRE2_INFO_JITSIZE) == 0) {
       per_step_ *= 4;
       per_byte_ *= 4;

@@ -66,7 +66,7 @@ class Pattern {
     bool prepare() {
       if (context) return true;
       data.reset(pcre2_match_data_create_8(max_groups, nullptr));
-      stack.reset(pcre2_jit_stack_create_8(32768, std::size_t(max_kib) * 1024, nullptr));
+      stack.reset(pcre2_jit_stack_create_8(32768, std::size_t{max_kib} * 1024, nullptr));
       if (data) context.reset(pcre2_match_context_create_8(nullptr));
       if (!context) return false;
       pcre2_jit_stack_assign_8(context.get(), nullptr, stack.get());

@@ -69,8 +69,8 @@ class HeldTokens {
   /// `latest_end`.
   void hide(Offset from, Offset to, Offset latest_end) noexcept {
     if (from == to) return;
-    for (std::size_t index = size(); index-- != 0 && begin_of(index) >= from;) {
-      const auto [begin, end] = extents_.held()[index];
+    for (std::size_t index = size(); index != 0 && begin_of(index - 1) >= from;) {
+      const auto [begin, end] = extents_.held()[--index];
       if (begin < to && begin < end && end <= latest_end) channels_.held()[index] = Channel::Hidden;
     }
   }
