@@ -7,7 +7,6 @@ foreach(source IN LISTS sources)
   target_include_directories(released_${name} PRIVATE manual)
   target_link_libraries(released_${name} PRIVATE tokenstop::tokenstop fmt::fmt
                                                  nlohmann_json::nlohmann_json)
-  target_compile_options(released_${name} PRIVATE ${tokenstop_unoptimised})
   tokenstop_test(released:${name} optimised released_${name})
 endforeach()
 

@@ -61,8 +61,10 @@ inline char16_t code_unit(const char* bytes, Encoding encoding) {
   return static_cast<char16_t>(byte(!is_big) * 256 + byte(is_big));
 }
 
+#ifdef __GNUC__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // its successor needs C++20's char8_t
+#endif
 inline std::string to_utf8(std::string_view bytes, Encoding encoding) {
   if (encoding == Encoding::Utf8) return std::string(bytes);
   std::u16string units(bytes.size() / 2, 0);
@@ -79,7 +81,9 @@ inline std::string to_utf8(std::string_view bytes, Encoding encoding) {
   if (2 * static_cast<std::size_t>(read - units.data()) != bytes.size()) text += '\xFF';
   return text;
 }
+#ifdef __GNUC__
 #pragma GCC diagnostic pop
+#endif
 
 /// Visits each line, ended by LF, CRLF or CR, as UTF-8. It keeps just enough of a line that is past
 /// the limit for `parse` to refuse it.
