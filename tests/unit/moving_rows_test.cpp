@@ -125,6 +125,20 @@ TEST_CASE("an adopted row keeps its position, and its result has only what is ne
   CHECK(result.payloads == std::vector{0.5F, 1.5F});
 }
 
+TEST_CASE("an adopted row may begin by closing a part that has no new text") {
+  Rules rules = qwen3_rules();
+  rules.hidden = {3};
+  Stream<std::int32_t, float> stream(rules);
+  stream.push(5, "<think>\xC3\xA9");
+  Loop loop([](auto& batch) {
+    batch[0].emit(3, "</think>");
+    batch[0].emit(6, "\xC3\xA9");
+    batch[0].finish(Reason::Stop);
+  });
+  loop.adopt(stream);
+  CHECK(parts_of(loop.run().at(0)) == Lines{R"(reasoning 0 "" closed)", "answer 1 \"\xC3\xA9\""});
+}
+
 TEST_CASE("an adopted row that has ended gives its reason, with no call of the model") {
   Stream<std::int32_t, float> stream(capped_at(1));
   stream.push(5, "gone");

@@ -26,8 +26,9 @@ class Transcript {
     if constexpr (has_payload<Payload>) record_payloads(delta.payloads);
 
     for (const PartDelta& part : delta.parts) {
-      record_part(part,
-                  text_.size() + static_cast<std::size_t>(part.text.data() - delta.text.data()));
+      // An entry that only closes its part has no place in the text.
+      const auto offset = part.text.empty() ? 0 : part.text.data() - delta.text.data();
+      record_part(part, text_.size() + static_cast<std::size_t>(offset));
     }
     text_.append(delta.text.data(), delta.text.size());
     for (const Token id : delta.tokens) tokens_.push_reserved(id);
