@@ -49,7 +49,7 @@ TEST_CASE("the result does not depend on the order of the stops, or on duplicate
 }
 
 TEST_CASE("a fork continues as its original would, and takes back nothing that was released") {
-  for_random_rows(everything(), [](const Script& script) {
+  for_random_rows(short_rows(), [](const Script& script) {
     const Result<> whole = alone(script);
     Stream stream(script.rules());
     Result<> so_far;

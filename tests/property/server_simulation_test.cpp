@@ -41,17 +41,11 @@ class MockCache {
   RowId newest_ = 0;
 };
 
-Profile small_rows() {
-  Profile profile = everything();
-  profile.max_sizes.tokens = 40;
-  return profile;
-}
-
 class Server {
  public:
   Server(std::uint64_t seed, const LoopOptions<Token>& options)
       : random_(seed),
-        generator_(small_rows(), seed),
+        generator_(short_rows(), seed),
         chats_(seed),
         options_(options),
         loop_(std::ref(*this), options) {}

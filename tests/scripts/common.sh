@@ -27,7 +27,7 @@ run_ctest() {
 
 # run_quick_tests NAME [CMAKE OPTION...]: in a build of their own.
 run_quick_tests() {
-  configure "$@" -DTOKENSTOP_WERROR=ON -DTOKENSTOP_OPTIMISE=OFF -DTOKENSTOP_SCENARIOS=300
+  configure "$@" -DTOKENSTOP_WERROR=ON -DTOKENSTOP_SCENARIOS=300
   build "$1" quick
   run_ctest "$1" -L quick
 }

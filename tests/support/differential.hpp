@@ -27,6 +27,13 @@ inline Profile everything(Layout layout = Layout::Padded) {
   return profile;
 }
 
+/// For tests whose work grows faster than a row does.
+inline Profile short_rows() {
+  Profile profile = everything();
+  profile.max_sizes.tokens = profile.max_sizes.stops = profile.max_sizes.rows = 20;
+  return profile;
+}
+
 /// Flips an id's top bit: the result is negative in a signed type, and huge in an unsigned one.
 template <class Id>
 Id disguise(Token id) {
