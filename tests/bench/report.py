@@ -92,8 +92,8 @@ def print_ratios(times: Times) -> None:
     row("Hyperscan compiling 4 and 4,096 stops", "building a `StopSet`", theirs, ours)
     row("including tokenstop.hpp", "six standard headers", ["compile/ours"], ["compile/standard"])
     for name in ("near_miss", "empty_pieces", "huge_piece", "many_rows"):
-        what = f"a unit of {name.replace('_', ' ')}, at ten times the size"
-        row(what, "one at the usual size", [f"{name}/10x"], [f"{name}/1x"])
+        what = f"{name.replace('_', ' ')}, ten times as long, for each token or byte"
+        row(what, "the usual length", [f"{name}/10x"], [f"{name}/1x"])
 
 
 def plot(times: Times, output: Path) -> None:
