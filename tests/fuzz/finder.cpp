@@ -21,7 +21,11 @@ void check_regex(const std::string& pattern, const std::string& bytes) {
   for (const std::size_t length : {1U, 3U}) {
     const auto cut = run(rules, cut_every(length, bytes));
     for (const auto& result : {whole, cut}) {
-      if (text.rfind(result.text + result.stop_string, 0) != 0) std::abort();
+      // An unfinished character just before the cut is dropped, as it is for a stop string.
+      const auto leads_to_stop = [&](const char* dropped) {
+        return text.rfind(result.text + dropped + result.stop_string, 0) == 0;
+      };
+      if (!leads_to_stop("") && !leads_to_stop("\xEF\xBF\xBD")) std::abort();
     }
     if (whole.reason == Reason::Error || cut.reason == Reason::Error) continue;
     if (cut.text != whole.text || cut.stop_string != whole.stop_string) std::abort();

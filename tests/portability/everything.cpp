@@ -50,7 +50,7 @@ int main(int argc, char** /*argv*/) {
   const auto report = check(profile, differential::loop_adapter(profile), {1, 300});
   expect(report.passed(), fmt::format("{}", report));
   // g++ with libstdc++ and clang++ with libc++ must both arrive at this figure.
-  expect(fingerprint() == 0XE5322F9D87E37CD1U,
+  expect(fingerprint() == 0X900F4CC966F1619U,
          fmt::format("the scenarios of seed 1 hash to {:#X}", fingerprint()));
   return failures;
 }

@@ -197,9 +197,10 @@ inline auto loop_adapter(const Profile& profile, std::optional<std::size_t> capa
       loop.add(trial.script(row).rules());
       callbacks.push_back(delta_callback(trial, row));
     }
-    for (const auto& result :
-         loop.run([&](const auto& delta) { return callbacks[delta.id](delta); })) {
-      report_result(trial.returned(result.id), result);
+    const auto results = loop.run(
+        [&](const auto& delta) { return callbacks[static_cast<std::size_t>(delta.id)](delta); });
+    for (std::size_t row = 0; row < results.size(); ++row) {
+      report_result(trial.returned(row), results[row]);
     }
   };
 }

@@ -84,10 +84,10 @@ class TextStages {
     Cursor<char> stops = stops_.cursor();
     unsigned bits = 0;
     std::size_t marker_starts = 0;
-    const bool has_no_stop = stops.try_skip(piece, [&](char byte) {
-      *out++ = byte;
-      bits |= static_cast<unsigned char>(byte);
-      marker_starts += begins_marker[static_cast<unsigned char>(byte)];
+    const bool has_no_stop = stops.try_skip(piece, [&](char next) {
+      *out++ = next;
+      bits |= static_cast<unsigned char>(next);
+      marker_starts += begins_marker[static_cast<unsigned char>(next)];
     });
     return {bits < 0x80, !has_no_stop, marker_starts, stops.node()};
   }

@@ -20,7 +20,7 @@ namespace tokenstop::testing::detail {
 inline Feature feature_if(bool used, Feature feature) { return used ? feature : Feature::None; }
 
 inline Feature features_of_text(const std::string& text) {
-  const auto is_high = [](char byte) { return static_cast<unsigned char>(byte) >= 0x80; };
+  const auto is_high = [](char each) { return static_cast<unsigned char>(each) >= 0x80; };
   if (std::none_of(text.begin(), text.end(), is_high)) return Feature::None;
   return Feature::Utf8 | feature_if(decode(text).replaced, Feature::InvalidUtf8);
 }

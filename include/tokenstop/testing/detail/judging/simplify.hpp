@@ -64,9 +64,9 @@ void replace_bytes(Scenario& scenario, Replace replace) {
 /// With a letter for each byte that is not ASCII. A vocabulary has no ids for such pieces.
 inline std::optional<Scenario> in_ascii(Scenario scenario, const Profile& profile) {
   if (profile.vocabulary) return std::nullopt;
-  replace_bytes(scenario, [](char byte) {
-    const int value = static_cast<unsigned char>(byte);
-    return value < 0x80 ? byte : static_cast<char>('d' + value % 19);
+  replace_bytes(scenario, [](char each) {
+    const int value = static_cast<unsigned char>(each);
+    return value < 0x80 ? each : static_cast<char>('d' + value % 19);
   });
   return fit(scenario, profile) ? std::optional(scenario) : std::nullopt;
 }

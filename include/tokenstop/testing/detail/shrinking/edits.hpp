@@ -225,9 +225,9 @@ inline Scenario with_plain_ids(Scenario scenario) {
 /// The scenario once for each ASCII byte in it that is not a small letter, with a new letter there.
 inline std::vector<Scenario> with_plainer_bytes(Scenario scenario) {
   std::string used;
-  replace_bytes(scenario, [&](char byte) {
-    if (!contains(used, byte)) used += byte;
-    return byte;
+  replace_bytes(scenario, [&](char each) {
+    if (!contains(used, each)) used += each;
+    return each;
   });
   char letter = 'a';
   while (contains(used, letter)) ++letter;
@@ -235,7 +235,7 @@ inline std::vector<Scenario> with_plainer_bytes(Scenario scenario) {
   for (const char odd : used) {
     if (letter > 'z' || (odd >= 'a' && odd <= 'z') || announced_length(odd) != 1) continue;
     replace_bytes(plainer.emplace_back(scenario),
-                  [&](char byte) { return byte == odd ? letter : byte; });
+                  [&](char each) { return each == odd ? letter : each; });
   }
   return plainer;
 }
