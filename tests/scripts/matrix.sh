@@ -28,6 +28,8 @@ cmake -S "$root/tests/portability" -B "$root/.build/portability" "-DOLDEST=$olde
 run_ctest portability "$@" || status=1
 
 if (($# == 0)); then
+  echo "== ASan and UBSan, with the harness's own tests"
+  "$root/tests/run" sanitize --all || status=1
   echo "== C++23, unsigned char and the newest libraries"
   # conda-forge's libraries need the newer C++ runtime that they bring.
   run_quick_tests newest -DCMAKE_CXX_COMPILER=g++ -DCMAKE_CXX_STANDARD=23 \

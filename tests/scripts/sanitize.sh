@@ -3,7 +3,15 @@ set -euo pipefail
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# The harness's own tests would double the time, and its example still runs without them.
+case ${1:-} in
+  '') test_harness=OFF ;;
+  --all) test_harness=ON ;;
+  *) die "usage: tests/run sanitize [--all]" ;;
+esac
+
 set_up_tests
 need_clang_runtime
 run_quick_tests sanitize -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_STANDARD=20 \
+  "-DTOKENSTOP_TEST_HARNESS=$test_harness" \
   "-DCMAKE_CXX_FLAGS=-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
