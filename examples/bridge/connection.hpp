@@ -9,14 +9,13 @@
 #include <iostream>
 #include <string>
 #include <string_view>
+#include <tokenstop/detail/json/field.hpp>
 #include <tokenstop/json.hpp>
-
-#include "../replay/field.hpp"
 
 namespace bridge {
 
 using Json = nlohmann::json;
-using replay::Field;
+using Field = tokenstop::detail::JsonField<Json>;
 
 /// JSON lines on standard input and output. Any failure ends the process, as the harness would
 /// take an exception for a fault of the loop, and go on.
@@ -27,8 +26,7 @@ class Connection {
   auto receive(Read read) {
     try {
       const Json message = tokenstop::parse_json(next_line()).value();
-      if (!message.is_object()) Field(message).refuse("must be an object");
-      return read(Field(message));
+      return read(Field(message, "the line").object());
     } catch (const tokenstop::Error& error) {
       fail(fmt::format("line {}: {}", lines_, error.what()));
     }

@@ -3,7 +3,6 @@
 /// Reads what an engine sends. Each function throws a tokenstop::Error that names the key at fault.
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cmath>
 #include <cstddef>
@@ -20,26 +19,9 @@
 namespace bridge {
 
 namespace testing = tokenstop::testing;
+using replay::read_bytes;
 
 inline constexpr int protocol_version = 1;
-
-template <class T>
-T read_choice(const Field& field, const std::vector<std::pair<std::string_view, T>>& choices) {
-  std::vector<std::string_view> names;
-  for (const auto& [name, value] : choices) {
-    if (field.text() == name) return value;
-    names.push_back(name);
-  }
-  field.refuse(fmt::format("must be one of {}", fmt::join(names, ", ")));
-}
-
-inline std::string read_bytes(const Field& field) {
-  if (field.json().is_string()) return field.text();
-  if (!field.json().is_array()) field.refuse("must be a string or a list of byte values");
-  const auto bytes =
-      field.list([](const Field& byte) { return static_cast<char>(byte.integer(0, 255)); });
-  return {bytes.begin(), bytes.end()};
-}
 
 /// A loop may give a negative id, such as a padding of -1.
 inline testing::Token read_token(const Field& field) {
@@ -49,43 +31,43 @@ inline testing::Token read_token(const Field& field) {
 /// JSON has no number for what a masked or spoilt logit gives, so those come as words.
 inline float read_logprob(const Field& field) {
   if (field.json().is_number()) return field.json().get<float>();
-  if (!field.json().is_string()) field.refuse("must be a number");
-  return read_choice<float>(field, {{"-inf", -INFINITY}, {"inf", INFINITY}, {"nan", NAN}});
+  if (!field.is_string()) field.refuse("must be a number");
+  return field.one_of<float>({{"-inf", -INFINITY}, {"inf", INFINITY}, {"nan", NAN}});
 }
 
 inline std::size_t read_row(const Field& message, const testing::Trial& trial) {
-  const auto row = message.find("row");
+  const auto row = message.at("row");
   const auto last = static_cast<std::int64_t>(trial.rows()) - 1;
-  return row ? static_cast<std::size_t>(row->integer(0, last)) : 0;
+  return row ? static_cast<std::size_t>(row.integer(0, last)) : 0;
 }
 
 inline testing::Feature read_feature(const Field& field) {
   using testing::Feature;
-  return read_choice<Feature>(field, {{"eos", Feature::Eos},
-                                      {"several_eos", Feature::SeveralEos},
-                                      {"stop_tokens", Feature::StopTokens},
-                                      {"stop_strings", Feature::StopStrings},
-                                      {"max_tokens", Feature::MaxTokens},
-                                      {"zero_budget", Feature::ZeroBudget},
-                                      {"min_tokens", Feature::MinTokens},
-                                      {"batch", Feature::Batch},
-                                      {"rules_per_row", Feature::RulesPerRow},
-                                      {"speculation", Feature::Speculation},
-                                      {"cancellation", Feature::Cancellation},
-                                      {"empty_pieces", Feature::EmptyPieces},
-                                      {"utf8", Feature::Utf8},
-                                      {"invalid_utf8", Feature::InvalidUtf8},
-                                      {"reasoning", Feature::Reasoning},
-                                      {"repetition", Feature::Repetition},
-                                      {"all", Feature::All},
-                                      {"markup", Feature::Markup}});
+  return field.one_of<Feature>({{"eos", Feature::Eos},
+                                {"several_eos", Feature::SeveralEos},
+                                {"stop_tokens", Feature::StopTokens},
+                                {"stop_strings", Feature::StopStrings},
+                                {"max_tokens", Feature::MaxTokens},
+                                {"zero_budget", Feature::ZeroBudget},
+                                {"min_tokens", Feature::MinTokens},
+                                {"batch", Feature::Batch},
+                                {"rules_per_row", Feature::RulesPerRow},
+                                {"speculation", Feature::Speculation},
+                                {"cancellation", Feature::Cancellation},
+                                {"empty_pieces", Feature::EmptyPieces},
+                                {"utf8", Feature::Utf8},
+                                {"invalid_utf8", Feature::InvalidUtf8},
+                                {"reasoning", Feature::Reasoning},
+                                {"repetition", Feature::Repetition},
+                                {"all", Feature::All},
+                                {"markup", Feature::Markup}});
 }
 
 inline testing::Inclusion read_inclusion(const Field& field) {
   using testing::Inclusion;
-  return read_choice<Inclusion>(field, {{"withheld", Inclusion::Withheld},
-                                        {"kept", Inclusion::Kept},
-                                        {"per_script", Inclusion::PerScript}});
+  return field.one_of<Inclusion>({{"withheld", Inclusion::Withheld},
+                                  {"kept", Inclusion::Kept},
+                                  {"per_script", Inclusion::PerScript}});
 }
 
 inline testing::Vocabulary read_vocabulary(const Field& field) {
@@ -97,8 +79,8 @@ inline testing::Vocabulary read_vocabulary(const Field& field) {
   field.allow_only({"tokens", "eos", "poison"});
   testing::Vocabulary vocabulary;
   vocabulary.tokens = field.at("tokens").list(read_sample);
-  if (const auto eos = field.find("eos")) vocabulary.eos = eos->list(read_sample);
-  if (const auto poison = field.find("poison")) vocabulary.poison = read_sample(*poison);
+  if (const auto eos = field.at("eos")) vocabulary.eos = eos.list(read_sample);
+  if (const auto poison = field.at("poison")) vocabulary.poison = read_sample(poison);
   return vocabulary;
 }
 
@@ -107,7 +89,7 @@ inline testing::Sizes read_sizes(const Field& field) {
   testing::Sizes sizes;
   for (const auto& [name, member] : testing::size_fields) {
     names.push_back(name);
-    if (const auto size = field.find(std::string(name).c_str())) sizes.*member = size->count();
+    if (const auto size = field.at(name)) sizes.*member = size.count();
   }
   field.allow_only(names);
   return sizes;
@@ -117,7 +99,7 @@ inline testing::Fault read_fault(const Field& field) {
   std::vector<std::pair<std::string_view, testing::Fault>> faults;
   faults.reserve(testing::fault_rules.size());
   for (const auto& rule : testing::fault_rules) faults.emplace_back(rule.name, rule.fault);
-  return read_choice(field, faults);
+  return field.one_of(faults);
 }
 
 /// As in a replay file: a preset's name, or sections.
@@ -140,41 +122,41 @@ inline testing::Profile read_profile(const Field& field) {
   testing::Profile profile(testing::Feature::None);
   for (const auto feature : field.at("features").list(read_feature))
     profile.features = profile.features | feature;
-  if (const auto eos = field.find("eos")) profile.eos = read_inclusion(*eos);
-  if (const auto stop = field.find("stop")) profile.stop = read_inclusion(*stop);
-  if (const auto choice = field.find("tie_break")) {
-    profile.tie_break = read_choice<TieBreak>(
-        *choice, {{"first_end", TieBreak::FirstEnd},
-                  {"first_start", TieBreak::FirstStart},
-                  {"list_order", TieBreak::ListOrder},
-                  {"first_end_then_list_order", TieBreak::FirstEndThenListOrder}});
+  if (const auto eos = field.at("eos")) profile.eos = read_inclusion(eos);
+  if (const auto stop = field.at("stop")) profile.stop = read_inclusion(stop);
+  if (const auto choice = field.at("tie_break")) {
+    profile.tie_break =
+        choice.one_of<TieBreak>({{"first_end", TieBreak::FirstEnd},
+                                 {"first_start", TieBreak::FirstStart},
+                                 {"list_order", TieBreak::ListOrder},
+                                 {"first_end_then_list_order", TieBreak::FirstEndThenListOrder}});
   }
-  if (const auto choice = field.find("holdback")) {
+  if (const auto choice = field.at("holdback")) {
     profile.holdback =
-        read_choice<Holdback>(*choice, {{"exact", Holdback::Exact}, {"safe", Holdback::Safe}});
+        choice.one_of<Holdback>({{"exact", Holdback::Exact}, {"safe", Holdback::Safe}});
   }
-  if (const auto choice = field.find("tokens")) {
-    profile.tokens = read_choice<TokenList>(*choice, {{"trimmed", TokenList::Trimmed},
-                                                      {"all_but_eos", TokenList::AllButEos},
-                                                      {"all_sampled", TokenList::AllSampled}});
+  if (const auto choice = field.at("tokens")) {
+    profile.tokens = choice.one_of<TokenList>({{"trimmed", TokenList::Trimmed},
+                                               {"all_but_eos", TokenList::AllButEos},
+                                               {"all_sampled", TokenList::AllSampled}});
   }
-  if (const auto choice = field.find("layout")) {
+  if (const auto choice = field.at("layout")) {
     profile.layout =
-        read_choice<Layout>(*choice, {{"padded", Layout::Padded}, {"compact", Layout::Compact}});
+        choice.one_of<Layout>({{"padded", Layout::Padded}, {"compact", Layout::Compact}});
   }
-  if (const auto pad = field.find("pad")) profile.pad = read_token(*pad);
-  if (const auto flag = field.find("runs_rows_together")) profile.runs_rows_together = flag->flag();
-  if (const auto flag = field.find("masks_early_eos")) profile.masks_early_eos = flag->flag();
-  if (const auto flag = field.find("raw_bytes")) profile.raw_bytes = flag->flag();
-  if (const auto vocabulary = field.find("vocabulary"))
-    profile.vocabulary = read_vocabulary(*vocabulary);
-  if (const auto choice = field.find("cut")) {
+  if (const auto pad = field.at("pad")) profile.pad = read_token(pad);
+  if (const auto flag = field.at("runs_rows_together")) profile.runs_rows_together = flag.flag();
+  if (const auto flag = field.at("masks_early_eos")) profile.masks_early_eos = flag.flag();
+  if (const auto flag = field.at("raw_bytes")) profile.raw_bytes = flag.flag();
+  if (const auto vocabulary = field.at("vocabulary"))
+    profile.vocabulary = read_vocabulary(vocabulary);
+  if (const auto choice = field.at("cut")) {
     profile.cut =
-        read_choice<Cut>(*choice, {{"at_byte", Cut::AtByte}, {"whole_tokens", Cut::WholeTokens}});
+        choice.one_of<Cut>({{"at_byte", Cut::AtByte}, {"whole_tokens", Cut::WholeTokens}});
   }
-  if (const auto sizes = field.find("max_sizes")) profile.max_sizes = read_sizes(*sizes);
-  if (const auto faults = field.find("waived")) profile.waived = faults->list(read_fault);
-  if (const auto markup = field.find("markup")) profile.markup = read_plain_markup(*markup);
+  if (const auto sizes = field.at("max_sizes")) profile.max_sizes = read_sizes(sizes);
+  if (const auto faults = field.at("waived")) profile.waived = faults.list(read_fault);
+  if (const auto markup = field.at("markup")) profile.markup = read_plain_markup(markup);
   return profile;
 }
 
@@ -187,17 +169,17 @@ inline std::pair<testing::Profile, testing::CheckOptions> read_check(const Field
     message.at("version").refuse(fmt::format("this bridge speaks version {}", protocol_version));
   message.allow_only({"type", "version", "profile", "seed", "scenarios", "shrink_budget"});
   testing::CheckOptions options;
-  if (const auto seed = message.find("seed"))
-    options.seed = static_cast<std::uint64_t>(seed->integer(0));
-  if (const auto scenarios = message.find("scenarios")) options.scenarios = scenarios->count();
-  if (const auto budget = message.find("shrink_budget")) options.shrink_budget = budget->count();
+  if (const auto seed = message.at("seed"))
+    options.seed = static_cast<std::uint64_t>(seed.integer(0));
+  if (const auto scenarios = message.at("scenarios")) options.scenarios = scenarios.count();
+  if (const auto budget = message.at("shrink_budget")) options.shrink_budget = budget.count();
   return {read_profile(message.at("profile")), options};
 }
 
 inline testing::Feed read_feed(const Field& field, const testing::Trial& trial) {
   field.allow_only({"row", "input"});
   testing::Feed feed{read_row(field, trial)};
-  if (const auto input = field.find("input")) feed.input = read_token(*input);
+  if (const auto input = field.at("input")) feed.input = read_token(input);
   return feed;
 }
 
@@ -213,16 +195,16 @@ inline testing::Returned read_returned(const Field& field) {
   field.allow_only({"text", "tokens", "logprobs", "reason", "finish_reason", "sampled", "emitted",
                     "answer", "reasoning", "tool_calls"});
   testing::Returned returned;
-  if (const auto text = field.find("text")) returned.text = read_bytes(*text);
-  if (const auto tokens = field.find("tokens")) returned.tokens = tokens->list(read_token);
-  if (const auto values = field.find("logprobs")) returned.logprobs = values->list(read_logprob);
-  if (const auto reason = field.find("reason")) returned.reason = read_reason(*reason);
-  if (const auto reason = field.find("finish_reason")) returned.finish_reason = reason->text();
-  if (const auto count = field.find("sampled")) returned.sampled = count->count();
-  if (const auto count = field.find("emitted")) returned.emitted = count->count();
-  if (const auto text = field.find("answer")) returned.answer = read_bytes(*text);
-  if (const auto text = field.find("reasoning")) returned.reasoning = read_bytes(*text);
-  if (const auto calls = field.find("tool_calls")) returned.tool_calls = calls->list(read_bytes);
+  if (const auto text = field.at("text")) returned.text = read_bytes(text);
+  if (const auto tokens = field.at("tokens")) returned.tokens = tokens.list(read_token);
+  if (const auto values = field.at("logprobs")) returned.logprobs = values.list(read_logprob);
+  if (const auto reason = field.at("reason")) returned.reason = read_reason(reason);
+  if (const auto reason = field.at("finish_reason")) returned.finish_reason = reason.text();
+  if (const auto count = field.at("sampled")) returned.sampled = count.count();
+  if (const auto count = field.at("emitted")) returned.emitted = count.count();
+  if (const auto text = field.at("answer")) returned.answer = read_bytes(text);
+  if (const auto text = field.at("reasoning")) returned.reasoning = read_bytes(text);
+  if (const auto calls = field.at("tool_calls")) returned.tool_calls = calls.list(read_bytes);
   return returned;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <tokenstop/testing/harness.hpp>
 #include <vector>
 
@@ -46,7 +47,7 @@ class RemoteLoop {
     if (thrown_) type.refuse(R"(must be "done" or "threw" after an abort)");
     if (type.text() == "next") return next(message);
     if (type.text() == "stream") return stream(message);
-    type.refuse("must be one of next, stream, done, threw");
+    throw tokenstop::Error(type.complaint("must be one of next, stream, done, threw"));
   }
 
   Json next(const Field& message) {
@@ -65,7 +66,7 @@ class RemoteLoop {
     using tokenstop::Channel;
     message.allow_only({"type", "row", "name", "value"});
     const std::size_t row = read_row(message, trial_);
-    const std::string& name = message.at("name").text();
+    const std::string_view name = message.at("name").text();
     if (name == "text") return deliver(message, read_bytes, trial_.text_callback(row));
     if (name == "token") return deliver(message, read_token, trial_.token_callback(row));
     if (name == "logprob") return deliver(message, read_logprob, trial_.logprob_callback(row));
@@ -73,15 +74,16 @@ class RemoteLoop {
       if (name == channel_name(channel))
         return deliver(message, read_bytes, trial_.channel_callback(channel, row));
     }
-    message.at("name").refuse("must be one of text, token, logprob, answer, reasoning, tool_call");
+    throw tokenstop::Error(message.at("name").complaint(
+        "must be one of text, token, logprob, answer, reasoning, tool_call"));
   }
 
   std::nullopt_t done(const Field& message) {
     message.allow_only({"type", "returned"});
-    if (const auto field = message.find("returned")) {
-      const auto returned = field->list(read_returned);
+    if (const auto field = message.at("returned")) {
+      const auto returned = field.list(read_returned);
       if (returned.size() != trial_.rows())
-        field->refuse(fmt::format("must have one entry for each of {} rows", trial_.rows()));
+        field.refuse(fmt::format("must have one entry for each of {} rows", trial_.rows()));
       for (std::size_t row = 0; row < trial_.rows(); ++row) trial_.returned(row) = returned[row];
     }
     return std::nullopt;
@@ -97,8 +99,8 @@ class RemoteLoop {
   /// A message with no value only says that the loop has this stream.
   template <class Read, class Callback>
   Json deliver(const Field& message, Read read, const Callback& callback) {
-    const auto field = message.find("value");
-    const auto value = field ? std::optional(read(*field)) : std::nullopt;
+    const auto field = message.at("value");
+    const auto value = field ? std::optional(read(field)) : std::nullopt;
     return unless_aborted([&]() -> Json {
       if (++streamed_ > max_streamed_)
         throw tokenstop::Error("bridge: the loop never ended, and streamed without end");

@@ -2,22 +2,34 @@
 
 // The `rules` key of a replay file.
 
+#include <fmt/format.h>
+
 #include <string>
 #include <string_view>
+#include <tokenstop/detail/json/field.hpp>
 #include <tokenstop/regex.hpp>
 #include <tokenstop/rules.hpp>
 #include <utility>
 #include <vector>
 
-#include "field.hpp"
 #include "recording.hpp"
 
 namespace replay {
 
+using Field = tokenstop::detail::JsonField<nlohmann::json>;
 using Rules = tokenstop::Rules<Token>;
 
 inline std::vector<Token> read_ids(const Field& field) {
   return field.list([](const Field& id) { return id.integer(); });
+}
+
+/// A string, or a list of byte values for what is not UTF-8.
+inline std::string read_bytes(const Field& field) {
+  if (field.is_string()) return std::string(field.text());
+  if (!field.is_list()) field.refuse("must be a string or a list of byte values");
+  const auto bytes =
+      field.list([](const Field& byte) { return static_cast<char>(byte.integer(0, 255)); });
+  return {bytes.begin(), bytes.end()};
 }
 
 template <class Symbol, class Read>
@@ -26,35 +38,35 @@ tokenstop::StopSet<Symbol> read_stops(const Field& field, Read read) {
   const std::size_t max_stops = tokenstop::Limits().max_stops;
   if (field.json().size() > max_stops)
     field.refuse(fmt::format("that is past the limit of {} stops", max_stops));
-  return field.require(tokenstop::StopSet<Symbol>::try_build(field.list(read)));
+  return *field.require(tokenstop::StopSet<Symbol>::try_build(field.list(read)));
 }
 
 inline tokenstop::Markup::Marker read_marker(const Field& field) {
   field.allow_only({"text", "to", "leading"});
-  const std::string& text = field.at("text").text();
-  const std::string& to = field.at("to").text();
-  const auto leading = field.find("leading");
-  const bool is_leading = leading && leading->flag();
+  const std::string text(field.at("text").text());
+  const std::string to(field.at("to").text());
+  const bool is_leading = field.at("leading").flag(false);
   return {text, to, is_leading};
 }
 
 inline tokenstop::Markup read_markup(const Field& field) {
   using tokenstop::Channel;
   using tokenstop::Markup;
-  if (field.json().is_string()) return field.require(Markup::try_preset(field.text()));
-  if (!field.json().is_object()) field.refuse("must be a preset's name or an object");
+  if (field.is_string()) return *field.require(Markup::try_preset(field.text()));
+  if (!field.is_object()) field.refuse("must be a preset's name or an object");
   field.allow_only({"start", "sections"});
   std::vector<Markup::Section> sections;
-  field.at("sections").for_each_member([&](const std::string& name, const Field& given) {
+  field.at("sections").for_each_member([&](std::string_view name, const Field& given) {
     given.allow_only({"channel", "markers"});
     Markup::Section& section = sections.emplace_back();
     section.name = name;
     section.channel = given.at("channel").one_of(
         {Channel::Answer, Channel::Reasoning, Channel::ToolCall, Channel::Hidden},
         tokenstop::channel_name);
-    if (const auto markers = given.find("markers")) section.markers = markers->list(read_marker);
+    if (const auto markers = given.at("markers")) section.markers = markers.list(read_marker);
   });
-  return field.require(Markup::try_build(field.at("start").text(), std::move(sections)));
+  return *field.require(
+      Markup::try_build(std::string(field.at("start").text()), std::move(sections)));
 }
 
 inline Rules read_rules(const Field& field) {
@@ -62,41 +74,39 @@ inline Rules read_rules(const Field& field) {
                     "include_stop", "reasoning", "repetition", "markup", "hidden",
                     "max_reasoning_tokens", "closing_tokens", "stop_regex"});
   Rules rules;
-  if (const auto eos = field.find("eos")) rules.eos = read_ids(*eos);
-  if (const auto stops = field.find("stop_tokens"))
-    rules.stop_tokens = read_stops<Token>(*stops, read_ids);
-  if (const auto stops = field.find("stop_strings")) {
-    rules.stop_strings =
-        read_stops<char>(*stops, [](const Field& stop) { return std::string_view(stop.text()); });
+  if (const auto eos = field.at("eos")) rules.eos = read_ids(eos);
+  if (const auto stops = field.at("stop_tokens"))
+    rules.stop_tokens = read_stops<Token>(stops, read_ids);
+  if (const auto stops = field.at("stop_strings")) {
+    rules.stop_strings = read_stops<char>(stops, [](const Field& stop) { return stop.text(); });
   }
-  if (const auto cap = field.find("max_tokens")) rules.max_tokens = cap->count();
-  if (const auto minimum = field.find("min_tokens")) rules.min_tokens = minimum->count();
-  if (const auto flag = field.find("include_eos")) rules.include_eos = flag->flag();
-  if (const auto flag = field.find("include_stop")) rules.include_stop = flag->flag();
-  if (const auto rule = field.find("reasoning")) {
-    rule->allow_only({"open", "close", "starts_open"});
-    const auto starts_open = rule->find("starts_open");
-    const std::string& open = rule->at("open").text();
-    const std::string& close = rule->at("close").text();
-    const bool is_open = starts_open && starts_open->flag();
+  if (const auto cap = field.at("max_tokens")) rules.max_tokens = cap.count();
+  if (const auto minimum = field.at("min_tokens")) rules.min_tokens = minimum.count();
+  if (const auto flag = field.at("include_eos")) rules.include_eos = flag.flag();
+  if (const auto flag = field.at("include_stop")) rules.include_stop = flag.flag();
+  if (const auto rule = field.at("reasoning")) {
+    rule.allow_only({"open", "close", "starts_open"});
+    const std::string open(rule.at("open").text());
+    const std::string close(rule.at("close").text());
+    const bool is_open = rule.at("starts_open").flag(false);
     rules.reasoning = tokenstop::Reasoning{open, close, is_open};
   }
-  if (const auto rule = field.find("repetition")) {
-    rule->allow_only({"min_period", "max_period", "count"});
-    const auto min_period = rule->find("min_period");
+  if (const auto rule = field.at("repetition")) {
+    rule.allow_only({"min_period", "max_period", "count"});
+    const auto min_period = rule.at("min_period");
     rules.repetition =
-        tokenstop::Repetition{min_period ? min_period->count() : 1, rule->at("max_period").count(),
-                              rule->at("count").count()};
+        tokenstop::Repetition{min_period ? min_period.count() : 1, rule.at("max_period").count(),
+                              rule.at("count").count()};
   }
-  if (const auto markup = field.find("markup")) rules.markup = read_markup(*markup);
-  if (const auto ids = field.find("hidden")) rules.hidden = read_ids(*ids);
-  if (const auto cap = field.find("max_reasoning_tokens"))
-    rules.max_reasoning_tokens = cap->count();
-  if (const auto ids = field.find("closing_tokens")) rules.closing_tokens = read_ids(*ids);
-  if (const auto regex = field.find("stop_regex")) {
-    const auto patterns = regex->list([](const Field& pattern) { return pattern.text(); });
+  if (const auto markup = field.at("markup")) rules.markup = read_markup(markup);
+  if (const auto ids = field.at("hidden")) rules.hidden = read_ids(ids);
+  if (const auto cap = field.at("max_reasoning_tokens")) rules.max_reasoning_tokens = cap.count();
+  if (const auto ids = field.at("closing_tokens")) rules.closing_tokens = read_ids(ids);
+  if (const auto regex = field.at("stop_regex")) {
+    const auto patterns =
+        regex.list([](const Field& pattern) { return std::string(pattern.text()); });
     if (!patterns.empty())
-      rules.finders.push_back(regex->require(tokenstop::compile_regex(patterns)));
+      rules.finders.push_back(*regex.require(tokenstop::compile_regex(patterns)));
   }
   if (const auto error = rules.check()) field.blame(*error);
   return rules;

@@ -1,6 +1,7 @@
 #include "recording.hpp"
 
-#include "field.hpp"
+#include <tokenstop/json.hpp>
+
 #include "read_rules.hpp"
 
 namespace replay {
@@ -11,27 +12,26 @@ using Checkpoint = tokenstop::Checkpoint<Token>;
 
 void refuse_beside(const Field& row, const char* key, std::initializer_list<const char*> others) {
   for (const char* other : others) {
-    if (row.find(key) && row.find(other))
+    if (row.at(key) && row.at(other))
       row.at(key).refuse(fmt::format("cannot stand beside {}", other));
   }
 }
 
 /// From a folder, or from the files that the row holds.
 std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded) {
-  if (const auto folder = row.find("checkpoint")) {
-    const std::string& path = folder->text();
-    if (path.find('\0') != std::string::npos) folder->refuse("must be a path");
-    if (loaded.count(path) == 0) loaded.emplace(path, row.require(Checkpoint::load(path)));
+  if (const auto folder = row.at("checkpoint")) {
+    const std::string path(folder.text());
+    if (path.find('\0') != std::string::npos) folder.refuse("must be a path");
+    if (loaded.count(path) == 0) loaded.emplace(path, *row.require(Checkpoint::load(path)));
     return loaded.at(path);
   }
-  const auto file = [&](const char* key) { return row.json().value(key, nlohmann::json()); };
-  const nlohmann::json generation_config = file("generation_config");
-  const nlohmann::json config = file("config");
-  const nlohmann::json tokenizer_config = file("tokenizer_config");
+  const nlohmann::json generation_config = row.at("generation_config").json();
+  const nlohmann::json config = row.at("config").json();
+  const nlohmann::json tokenizer_config = row.at("tokenizer_config").json();
   if (generation_config.is_null() && config.is_null() && tokenizer_config.is_null())
     return std::nullopt;
   auto checkpoint =
-      row.require(Checkpoint::from_configs(generation_config, config, tokenizer_config));
+      *row.require(Checkpoint::from_configs(generation_config, config, tokenizer_config));
   // Files are put in a row for their EOS, so having none is a mistake.
   if (checkpoint.rules().eos.empty())
     row.blame(tokenstop::eos_from_configs<Token>(generation_config, config).error());
@@ -40,22 +40,14 @@ std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded)
 
 Rules read_any_rules(const Field& row, const std::optional<Checkpoint>& checkpoint) {
   Rules rules = checkpoint ? checkpoint->rules() : Rules();
-  if (const auto given = row.find("rules")) rules = read_rules(*given);
-  if (const auto request = row.find("request"))
-    rules = row.require(tokenstop::rules_from_request(request->json(), rules));
-  if (const auto prompt = row.find("prompt")) {
-    const std::string& text = prompt->text();
+  if (const auto given = row.at("rules")) rules = read_rules(given);
+  if (const auto request = row.at("request"))
+    rules = *row.require(tokenstop::rules_from_request(request.json(), rules));
+  if (const auto prompt = row.at("prompt")) {
+    const std::string_view text = prompt.text();
     if (rules.markup) rules.markup = rules.markup->after(text);
   }
   return rules;
-}
-
-std::string read_piece(const Field& piece) {
-  if (piece.json().is_string()) return piece.text();
-  if (!piece.json().is_array()) piece.refuse("must be a string or a list of byte values");
-  const auto bytes =
-      piece.list([](const Field& byte) { return static_cast<char>(byte.integer(0, 255)); });
-  return {bytes.begin(), bytes.end()};
 }
 
 RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
@@ -71,27 +63,27 @@ RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
   row.tokens = read_ids(field.at("tokens"));
   const std::size_t count = row.tokens.size();
 
-  const auto pieces = field.find("pieces");
-  row.pieces = pieces ? pieces->list(read_piece) : std::vector<std::string>(count);
+  const auto pieces = field.at("pieces");
+  row.pieces = pieces ? pieces.list(read_bytes) : std::vector<std::string>(count);
   if (row.pieces.size() != count)
-    pieces->refuse(fmt::format("must have one piece for each of {} tokens", count));
-  if (const auto folder = field.find("checkpoint"); folder && !pieces) {
+    pieces.refuse(fmt::format("must have one piece for each of {} tokens", count));
+  if (const auto folder = field.at("checkpoint"); folder && !pieces) {
     if (!checkpoint->has_pieces())
-      folder->refuse("it has no tokenizer.json, so the row must give its pieces");
+      folder.refuse("it has no tokenizer.json, so the row must give its pieces");
     for (std::size_t index = 0; index < count; ++index)
       row.pieces[index] = checkpoint->piece(row.tokens[index]);
   }
 
-  const auto steps = field.find("steps");
-  row.steps = steps ? steps->list([](const Field& step) { return step.count(1); })
+  const auto steps = field.at("steps");
+  row.steps = steps ? steps.list([](const Field& step) { return step.count(1); })
                     : std::vector<std::size_t>(count, 1);
   std::size_t sum = 0;
   for (const std::size_t step : row.steps) sum += std::min(step, count + 1);
-  if (sum != count) steps->refuse(fmt::format("must sum to the number of tokens, {}", count));
+  if (sum != count) steps.refuse(fmt::format("must sum to the number of tokens, {}", count));
 
-  if (const auto finish = field.find("finish")) {
+  if (const auto finish = field.at("finish")) {
     using tokenstop::Reason;
-    row.finish = finish->one_of(
+    row.finish = finish.one_of(
         {Reason::Cancelled, Reason::Error, Reason::Length, Reason::Stop, Reason::ContextFull},
         tokenstop::name);
   }
@@ -101,12 +93,12 @@ RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
 RecordedBatch read_batch(const Field& field, Checkpoints& loaded) {
   field.allow_only({"rows", "layout", "pad", "name", "why", "version", "expect"});
   RecordedBatch batch;
-  if (const auto layout = field.find("layout")) {
-    if (layout->json() != "padded" && layout->json() != "compact")
-      layout->refuse(R"(must be "padded" or "compact")");
-    if (layout->json() == "compact") batch.options.layout = tokenstop::Layout::Compact;
+  if (const auto layout = field.at("layout")) {
+    using tokenstop::Layout;
+    batch.options.layout =
+        layout.one_of<Layout>({{"padded", Layout::Padded}, {"compact", Layout::Compact}});
   }
-  if (const auto pad = field.find("pad")) batch.options.pad = pad->integer();
+  if (const auto pad = field.at("pad")) batch.options.pad = pad.integer();
   batch.rows = field.at("rows").list([&](const Field& row) { return read_row(row, {}, loaded); });
   return batch;
 }
@@ -114,14 +106,12 @@ RecordedBatch read_batch(const Field& field, Checkpoints& loaded) {
 }  // namespace
 
 Recording read_recording(const nlohmann::json& line, Checkpoints& loaded) {
-  const Field field(line);
+  const Field field(line, "the line");
   // First, since a later version's keys would be unknown.
-  if (const auto version = field.find("version"); version && version->json() != 1) {
-    version->refuse("only version 1 can be read");
+  if (const auto version = field.at("version"); version && version.json() != 1) {
+    version.refuse("only version 1 can be read");
   }
-  if (const auto expect = field.find("expect"); expect && !expect->json().is_object()) {
-    expect->refuse("must be an object");
-  }
+  if (const auto expect = field.at("expect")) expect.object();
   if (line.contains("rows")) return read_batch(field, loaded);
   return read_row(field, {"steps", "version", "expect"}, loaded);
 }

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "../llama/vocabulary.hpp"
-#include "field.hpp"
 #include "job.hpp"
 
 /// One row in OpenAI's words. Outputs go in; a stream takes what they added, as a delta, after each

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -11,7 +13,6 @@
 
 #include "../llama/sampler.hpp"
 #include "../llama/vocabulary.hpp"
-#include "field.hpp"
 #include "prompt.hpp"
 
 struct ChatRequest {
@@ -43,15 +44,16 @@ class RequestReader {
   }
 
   ChatRequest read(std::string_view text) const {
-    const Json body = tokenstop::parse_json(text, limits_).value();
+    const Json json = tokenstop::parse_json(text, limits_).value();
+    const Field body(json, "the body");
     ChatRequest request;
     request.rules =
-        tokenstop::rules_from_request(body, defaults_, limits_, tokenstop::compile_regex).value();
+        tokenstop::rules_from_request(json, defaults_, limits_, tokenstop::compile_regex).value();
     request.choices = read_choices(body);
-    request.logprobs = field(body, "logprobs", false);
-    request.stream = field(body, "stream", false);
-    request.include_usage =
-        field(field(body, "stream_options", Json::object()), "include_usage", false);
+    request.logprobs = body.at("logprobs").flag(false);
+    request.stream = body.at("stream").flag(false);
+    if (const Field options = body.at("stream_options"))
+      request.include_usage = options.object().at("include_usage").flag(false);
 
     const Prompt prompt = read_prompt(body, vocabulary_);
     request.rules.markup = request.rules.markup->after(prompt.assistant_turn);
@@ -63,22 +65,30 @@ class RequestReader {
   std::vector<llama_token> tokenize(const std::string& text) const {
     // llama.cpp takes a minute over a megabyte of special tokens, so it gets no hopeless text.
     if (const std::size_t most = 16 * context_; text.size() > most)
-      refuse(fmt::format("the prompt has {} bytes, past the limit of {}", text.size(), most));
+      throw tokenstop::Error(
+          fmt::format("the prompt has {} bytes, past the limit of {}", text.size(), most));
     std::vector<llama_token> ids = vocabulary_.tokenize(text);
     if (ids.size() > context_)
-      refuse(fmt::format("the prompt has {} tokens, past the context of {}", ids.size(), context_));
+      throw tokenstop::Error(
+          fmt::format("the prompt has {} tokens, past the context of {}", ids.size(), context_));
     return ids;
   }
 
-  std::vector<Sampling> read_choices(const Json& body) const {
+  std::vector<Sampling> read_choices(const Field& body) const {
+    const auto number = [&](const char* key, float absent, double most) {
+      return body.at(key) ? static_cast<float>(body.at(key).number(0, most)) : absent;
+    };
+    const auto integer = [&](const char* key, int absent, std::int64_t least, std::int64_t most) {
+      return body.at(key) ? body.at(key).integer(least, most) : absent;
+    };
     Sampling sampling;
-    sampling.temperature = number_field(body, "temperature", 0.0F, 0.0F, 2.0F);
-    sampling.top_p = number_field(body, "top_p", 1.0F, 0.0F, 1.0F);
-    sampling.top_logprobs = static_cast<std::size_t>(number_field(body, "top_logprobs", 0, 0, 20));
-    const auto seed = number_field<std::int64_t>(body, "seed", -1, INT64_MIN, INT64_MAX);
+    sampling.temperature = number("temperature", 0, 2);
+    sampling.top_p = number("top_p", 1, 1);
+    sampling.top_logprobs = static_cast<std::size_t>(integer("top_logprobs", 0, 0, 20));
+    const std::int64_t seed = integer("seed", -1, INT64_MIN, INT64_MAX);
 
     std::vector<Sampling> choices;
-    for (int left = number_field(body, "n", 1, 1, max_choices_); left > 0; --left) {
+    for (std::int64_t left = integer("n", 1, 1, max_choices_); left > 0; --left) {
       if (seed != -1) sampling.seed = static_cast<std::uint32_t>((seed & INT32_MAX) + left);
       choices.push_back(sampling);
     }

@@ -130,10 +130,9 @@ class Checkpoint {
     for (auto& token : detail::added_tokens(files.tokenizer())) added.push_back(std::move(token));
     std::vector<Token> special;
     for (const detail::AddedToken& token : added) {
-      if (!token.entry.at("content").is_string())
-        files.refuse(token.entry.at("content"), "must be a string");
-      const auto id = detail::id_of<Token>(token, files);
-      data.added_ids[std::string(token.text())] = id;
+      const std::string_view text = token.entry.at("content").text();
+      const auto id = detail::id_of<Token>(token);
+      data.added_ids[std::string(text)] = id;
       if (token.is_special()) special.push_back(id);
     }
     data.rules.hidden = special;

@@ -14,8 +14,8 @@
 
 #include "../../error.hpp"
 #include "../../limits.hpp"
+#include "field.hpp"
 #include "parse.hpp"
-#include "value.hpp"
 
 namespace tokenstop::detail {
 
@@ -50,11 +50,8 @@ class CheckpointFiles {
   /// " in FOLDER", if there is a folder.
   std::string in_folder() const { return folder_ ? " in " + shown(*folder_) : ""; }
 
-  void fail(const std::string& message) {
-    if (!error_) error_ = Error("checkpoint: " + message);
-  }
-  void refuse(const FileField& field, const std::string& why) { fail(field.complaint(why)); }
-  const std::optional<Error>& error() const { return error_; }
+  void fail(const std::string& message) { error_.set(message); }
+  const std::optional<Error>& error() const { return error_.get(); }
 
  private:
   static std::string shown(const std::filesystem::path& path) {
@@ -65,13 +62,13 @@ class CheckpointFiles {
   FileField file(const char* name, JsonFilter filter = {}) {
     const auto [entry, is_new] = files_.try_emplace(name);
     nlohmann::json& root = entry->second;
-    if (is_new && folder_ && !error_) {
+    if (is_new && folder_ && !error()) {
       const std::filesystem::path path = *folder_ / name;
       if (const auto cause = read(path, root, std::move(filter)))
         fail(shown(path) + " is unreadable: " + *cause);
     }
-    if (!root.is_null() && !root.is_object()) refuse({&root, "", name}, "must be an object");
-    return {root.is_object() && !error_ ? &root : nullptr, "", name};
+    if (!root.is_null()) FileField::file(root, name, &error_).object();
+    return FileField::file(error() ? missing_ : root, name, &error_);
   }
 
   /// Returns what went wrong. A link that leads nowhere is there, and unreadable.
@@ -99,7 +96,8 @@ class CheckpointFiles {
 
   std::optional<std::filesystem::path> folder_;
   std::map<std::string_view, nlohmann::json> files_;  // null if missing
-  std::optional<Error> error_;
+  nlohmann::json missing_;
+  FirstError error_{"checkpoint"};
 };
 
 }  // namespace tokenstop::detail

@@ -70,7 +70,7 @@ inline void close_up_punctuation(std::string& token) {
 /// depends on more than whether that token is the first.
 class Decoder {
  public:
-  explicit Decoder(CheckpointFiles& files) : files_(files) {
+  explicit Decoder(CheckpointFiles& files) {
     if (const FileField decoder = files.tokenizer().at("decoder")) {
       add(decoder);
     } else {  // tokens are joined by spaces
@@ -87,11 +87,10 @@ class Decoder {
 
  private:
   void add(const FileField& decoder) {
-    const std::string_view type = decoder.at("type").text();
+    const std::string_view type = decoder.at("type").text_or_empty();
     if (type == "Sequence") {
-      if (!decoder.at("decoders").is_list())
-        files_.refuse(decoder.at("decoders"), "must be a list");
-      decoder.at("decoders").for_each(files_.error(), [&](const FileField& step) { add(step); });
+      if (!decoder.at("decoders").is_list()) decoder.at("decoders").refuse("must be a list");
+      decoder.at("decoders").for_each([&](const FileField& step) { add(step); });
     } else if (type == "ByteLevel") {
       steps_.emplace_back([](std::string& token, bool /*first*/) { decode_byte_level(token); });
       is_fused_ = true;
@@ -113,14 +112,14 @@ class Decoder {
   }
 
   void add_replace(const FileField& decoder) {
-    const std::string_view from = decoder.at("pattern").at("String").text();
-    const std::string_view to = decoder.at("content").text();
+    const std::string_view from = decoder.at("pattern").at("String").text_or_empty();
+    const std::string_view to = decoder.at("content").text_or_empty();
     if (from.empty()) return refuse(decoder, "with a pattern that is no plain string");
     if (is_fused_ && first_sequence(from).length != from.size())
       return refuse(decoder, "with a pattern that may span tokens");
     // So that no chain of these can make the table larger than the file.
     if (to.size() > from.size())
-      return files_.refuse(decoder.at("content"), "must not be longer than the pattern");
+      return decoder.at("content").refuse("must not be longer than the pattern");
     steps_.emplace_back([=](std::string& token, bool /*first*/) { replace_all(token, from, to); });
   }
 
@@ -145,8 +144,8 @@ class Decoder {
 
   void add_metaspace(const FileField& decoder) {
     const std::string_view mark = required_text(decoder.at("replacement"));
-    const bool has_prefix =
-        decoder.at("prepend_scheme").text() != "never" && !decoder.at("add_prefix_space").is(false);
+    const bool has_prefix = decoder.at("prepend_scheme").text_or_empty() != "never" &&
+                            !decoder.at("add_prefix_space").is(false);
     steps_.emplace_back([=](std::string& token, bool first) {
       replace_all(token, mark, first && has_prefix ? "" : " ");
     });
@@ -154,7 +153,7 @@ class Decoder {
 
   void add_word_piece(const FileField& decoder) {
     const FileField given = decoder.at("prefix");
-    const std::string_view prefix = given ? given.text() : "##";
+    const std::string_view prefix = given ? given.text_or_empty() : "##";
     const bool cleans_up = !decoder.at("cleanup").is(false);
     steps_.emplace_back([=](std::string& token, bool first) {
       const bool continues = token.compare(0, prefix.size(), prefix) == 0;
@@ -163,23 +162,22 @@ class Decoder {
     });
   }
 
-  std::string_view required_text(const FileField& field) {
-    if (field.text().empty()) files_.refuse(field, "must be a string that is not empty");
-    return field.text();
+  static std::string_view required_text(const FileField& field) {
+    if (field.text_or_empty().empty()) field.refuse("must be a string that is not empty");
+    return field.text_or_empty();
   }
 
-  std::size_t count(const FileField& field) {
-    const auto number = field ? natural_number<std::size_t>(*field.value) : 0;
-    if (!number) files_.refuse(field, "must be a whole number, not negative");
+  static std::size_t count(const FileField& field) {
+    const auto number = field ? natural_number<std::size_t>(field.json()) : 0;
+    if (!number) field.refuse("must be a whole number, not negative");
     return number.value_or(0);
   }
 
-  void refuse(const FileField& decoder, const std::string& which) {
-    files_.refuse(decoder.at("type"), "no table of pieces can express such a decoder" +
-                                          (which.empty() ? which : ' ' + which));
+  static void refuse(const FileField& decoder, const std::string& which) {
+    decoder.at("type").refuse("no table of pieces can express such a decoder" +
+                              (which.empty() ? which : ' ' + which));
   }
 
-  CheckpointFiles& files_;
   std::vector<std::function<void(std::string& token, bool first)>> steps_;
   bool is_fused_ = false;  // the tokens are now one string, so later steps see the whole text
 };

@@ -23,20 +23,16 @@ template <class Token>
 void read_generation_config(CheckpointFiles& files, Rules<Token>& rules) {
   const FileField stops = files.generation_config().at("stop_strings");
   std::vector<std::string_view> strings;
-  stops.for_each(files.error(), [&](const FileField& stop) {
-    if (!stop.is_string()) files.refuse(stop, "must be a string");
+  stops.for_each([&](const FileField& stop) {
     if (!stop.text().empty()) strings.push_back(stop.text());
   });
-  if (auto set = StopSet<char>::try_build(strings)) {
-    rules.stop_strings = std::move(set).value();
-  } else {
-    files.fail(stops.place() + ": " + set.error().what());
-  }
+  if (auto set = stops.require(StopSet<char>::try_build(strings)))
+    rules.stop_strings = std::move(*set);
 
   const FileField cap = files.generation_config().at("max_new_tokens");
-  if (!cap || whole_number(*cap.value) == -1) return;
-  rules.max_tokens = natural_number<std::size_t>(*cap.value);
-  if (!rules.max_tokens) files.refuse(cap, "must be a whole number from 0 to 2^63 - 1, or -1");
+  if (!cap || whole_number(cap.json()) == -1) return;
+  rules.max_tokens = natural_number<std::size_t>(cap.json());
+  if (!rules.max_tokens) cap.refuse("must be a whole number from 0 to 2^63 - 1, or -1");
 }
 
 /// The texts of the added tokens, and of tokenizer_config.json's `*_token` values.
@@ -45,7 +41,7 @@ inline std::set<std::string_view> named_tokens(const FileField& tokenizer_config
   std::set<std::string_view> texts;
   for (const AddedToken& token : added) texts.insert(token.text());
   if (!tokenizer_config) return texts;
-  for (const auto& item : tokenizer_config.value->items()) {
+  for (const auto& item : tokenizer_config.json().items()) {
     const std::string& key = item.key();
     if (std::string_view(key).substr(key.rfind('_') + 1) == "token")
       texts.insert(token_text(tokenizer_config.at(key)));

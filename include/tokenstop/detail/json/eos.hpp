@@ -19,12 +19,12 @@ namespace tokenstop::detail {
 
 /// None, if the key is absent or an empty list.
 template <class Token>
-std::vector<Token> read_ids(const FileField& field, CheckpointFiles& files) {
+std::vector<Token> read_ids(const FileField& field) {
   std::vector<Token> ids;
-  const std::size_t count = field.is_list() ? field.value->size() : field ? 1 : 0;
+  const std::size_t count = field.is_list() ? field.json().size() : field ? 1 : 0;
   for (std::size_t index = 0; index < count; ++index) {
-    const auto id = natural_number<Token>(field.is_list() ? (*field.value)[index] : *field.value);
-    if (!id) files.refuse(field, "must be a token id or a list of them");
+    const auto id = natural_number<Token>(field.is_list() ? field.json()[index] : field.json());
+    if (!id) field.refuse("must be a token id or a list of them");
     ids.push_back(id.value_or(0));
   }
   return ids;
@@ -44,7 +44,7 @@ inline void add_language_parts(const FileField& config, std::vector<FileField>& 
                                int levels = 3) {
   if (!config.is_object() || levels == 0) return;
   for (const bool is_likely : {true, false}) {
-    for (const auto& item : config.value->items()) {
+    for (const auto& item : config.json().items()) {
       const std::string& name = item.key();
       const bool is_another_model = mentions_any(
           name, {"vision", "visual", "vit",    "clip",    "siglip", "image",   "img",
@@ -65,7 +65,7 @@ template <class Token>
 std::vector<Token> configured_eos(CheckpointFiles& files) {
   std::vector<Token> ids;
   const auto found = [&](const FileField& object, const char* key) {
-    ids = read_ids<Token>(object.at(key), files);
+    ids = read_ids<Token>(object.at(key));
     return !ids.empty();
   };
   // The places where Hugging Face's own classes keep it.
@@ -92,13 +92,13 @@ std::optional<Token> tokenizer_eos(CheckpointFiles& files) {
   if (text.empty()) return std::nullopt;
   for (const auto file : {&CheckpointFiles::tokenizer_config, &CheckpointFiles::tokenizer}) {
     for (const AddedToken& token : added_tokens((files.*file)())) {
-      if (token.text() == text) return id_of<Token>(token, files);
+      if (token.text() == text) return id_of<Token>(token);
     }
   }
   std::optional<Token> found;
   const FileField vocabulary = files.tokenizer().at("model").at("vocab");
   for_each_in_vocabulary(vocabulary, [&](std::string_view token, std::optional<std::size_t> id) {
-    if (token == text) found = id_of<Token>({files.tokenizer_config().at("eos_token"), id}, files);
+    if (token == text) found = id_of<Token>({files.tokenizer_config().at("eos_token"), id});
   });
   return found;
 }

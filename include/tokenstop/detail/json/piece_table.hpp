@@ -62,7 +62,7 @@ class PieceTable {
     };
     const FileField vocabulary = files.tokenizer().at("model").at("vocab");
     if (!vocabulary.is_object() && !vocabulary.is_list())
-      files.refuse(vocabulary, "must be an object or a list");
+      vocabulary.refuse("must be an object or a list");
     for_each_in_vocabulary(vocabulary, [&](std::string_view text, std::optional<std::size_t> id) {
       put(id, {text, false}, vocabulary);
     });

@@ -14,6 +14,7 @@
 #include "../../finder.hpp"
 #include "../../limits.hpp"
 #include "../../rules.hpp"
+#include "field.hpp"
 #include "parse.hpp"
 #include "request_keys.hpp"
 #include "value.hpp"
@@ -28,12 +29,10 @@ template <class Token, class Json>
 class RequestReader {
  public:
   RequestReader(const Json& body, Rules<Token> defaults, const Limits& limits)
-      : body_{&body}, limits_(in_force(limits)), rules_(std::move(defaults)) {}
+      : body_(body, "the body", &error_), limits_(in_force(limits)), rules_(std::move(defaults)) {}
 
   Expected<Rules<Token>> read(const RegexCompiler& compile_regex) && {
-    if (!body_.is_object()) refuse({body_.value, "the body"}, "must be an object");
-    if (const Field options = body_.at("options"); options && !options.is_object())
-      refuse(options, "must be an object");
+    if (const Field options = body_.object().at("options")) options.object();
     for (const std::string_view name : request_wrappers) {
       if (Field wrapper = body_.at(name); wrapper.is_object())
         objects_.push_back(std::move(wrapper));
@@ -44,7 +43,7 @@ class RequestReader {
     read_thinking_budget();
     read_flags();
     if (const auto found = fields(Setting::Repetition); !found.empty()) read_repetition(found[0]);
-    if (error_) return *error_;
+    if (error_.get()) return *error_.get();
     return std::move(rules_);
   }
 
@@ -58,10 +57,6 @@ class RequestReader {
     std::size_t symbols = 0;
     Field source;  // the last
   };
-
-  void refuse(const Field& field, const std::string& why) {
-    if (!error_) error_ = Error("request: " + field.complaint(why));
-  }
 
   /// The keys of one setting that are present, in the order of the table.
   std::vector<Field> fields(Setting setting) const {
@@ -80,15 +75,15 @@ class RequestReader {
   std::optional<bool> flag(Setting setting, bool usual) {
     std::optional<bool> value;
     for (const Field& field : fields(setting)) {
-      if (!field.value->is_boolean()) refuse(field, "must be true or false");
-      if (!value || field.is(!usual)) value = field.is(true);
+      const bool given = field.flag();
+      if (!value || given != usual) value = given;
     }
     return value;
   }
 
   std::size_t count(const Field& field, const char* or_else = "") {
-    const auto number = natural_number<std::size_t>(*field.value);
-    if (!number) refuse(field, std::string("must be a whole number from 0 to 2^63 - 1") + or_else);
+    const auto number = natural_number<std::size_t>(field.json());
+    if (!number) field.refuse(std::string("must be a whole number from 0 to 2^63 - 1") + or_else);
     return number.value_or(0);
   }
 
@@ -96,7 +91,7 @@ class RequestReader {
   Field first_cap(Setting setting) {
     Field first;
     for (const Field& field : fields(setting)) {
-      const auto number = whole_number(*field.value);
+      const auto number = whole_number(field.json());
       const bool is_ollamas = is_named(field, "num_predict");
       if (number && (is_ollamas ? *number <= 0 : *number == -1)) continue;
       count(field, ", or -1");
@@ -106,26 +101,26 @@ class RequestReader {
   }
 
   static bool is_named(const Field& field, std::string_view name) {
-    return std::string_view(field.key).substr(field.key.rfind('.') + 1) == name;
+    return std::string_view(field.key()).substr(field.key().rfind('.') + 1) == name;
   }
 
   Token token_id(const Field& field) {
-    const std::optional<Token> id = natural_number<Token>(*field.value);
+    const std::optional<Token> id = natural_number<Token>(field.json());
     if (!id) {
-      refuse(field, "must be a token id: a whole number, not negative, within the id type");
+      field.refuse("must be a token id: a whole number, not negative, within the id type");
     } else if (limits_.vocabulary_size != 0 &&
                static_cast<std::uint64_t>(*id) >= limits_.vocabulary_size) {
-      refuse(field, "must be below the vocabulary's size, which is " +
-                        std::to_string(limits_.vocabulary_size));
+      field.refuse("must be below the vocabulary's size, which is " +
+                   std::to_string(limits_.vocabulary_size));
     }
     return id.value_or(0);
   }
 
   template <class Symbol>
   void add_stop(const Field& field, View<Symbol> stop, NewStops<Symbol>& added) {
-    if (error_ || stop.empty()) return;
+    if (error_.get() || stop.empty()) return;
     const auto past = [&](std::size_t limit, const char* unit) {
-      refuse(field, "that is past the limit of " + std::to_string(limit) + unit);
+      field.refuse("that is past the limit of " + std::to_string(limit) + unit);
     };
     added.symbols += stop.size();
     if (added.stops.size() == limits_.max_stops) return past(limits_.max_stops, " stops");
@@ -136,13 +131,12 @@ class RequestReader {
 
   template <class Symbol>
   void merge(const NewStops<Symbol>& added, StopSet<Symbol>& set) {
-    if (error_ || added.stops.empty()) return;  // and the defaults' tables stay shared
+    if (error_.get() || added.stops.empty()) return;  // and the defaults' tables stay shared
     std::vector<View<Symbol>> stops(set.begin(), set.end());
     for (const auto& stop : added.stops) stops.emplace_back(stop.data(), stop.size());
     Expected<StopSet<Symbol>> all = StopSet<Symbol>::try_build(stops);
     if (!all)
-      return refuse(added.source,
-                    std::string("with the server's own stops: ") + all.error().what());
+      return added.source.refuse(std::string("with the server's own stops: ") + all.error().what());
     set = std::move(all).value();
   }
 
@@ -151,21 +145,20 @@ class RequestReader {
     NewStops<Token> sequences;
     for (const Field& field : fields(Setting::Stops)) {
       if (!field.is_list() && !field.is_string())
-        refuse(field, "must be a string or a list of strings");
+        field.refuse("must be a string or a list of strings");
       const bool takes_ids = is_named(field, "stop_sequences");
-      field.for_each(error_, [&](const Field& stop) {
+      field.for_each([&](const Field& stop) {
         if (stop.is_string()) return add_stop(stop, stop.text(), strings);
-        if (!takes_ids) return refuse(stop, "must be a string");
-        if (!stop.is_list()) return refuse(stop, "must be a string or a list of token ids");
+        if (!takes_ids) return stop.refuse("must be a string");
+        if (!stop.is_list()) return stop.refuse("must be a string or a list of token ids");
         std::vector<Token> ids;
-        stop.for_each(error_, [&](const Field& id) { ids.push_back(token_id(id)); });
+        stop.for_each([&](const Field& id) { ids.push_back(token_id(id)); });
         add_stop(stop, ids, sequences);
       });
     }
     for (const Field& field : fields(Setting::StopIds)) {
-      if (!field.is_list()) refuse(field, "must be a list of token ids");
-      field.for_each(error_,
-                     [&](const Field& id) { add_stop(id, std::vector{token_id(id)}, sequences); });
+      if (!field.is_list()) field.refuse("must be a list of token ids");
+      field.for_each([&](const Field& id) { add_stop(id, std::vector{token_id(id)}, sequences); });
     }
     merge(strings, rules_.stop_strings);
     merge(sequences, rules_.stop_tokens);
@@ -175,21 +168,21 @@ class RequestReader {
     std::vector<std::string> patterns;
     Field source;
     for (const Field& field : fields(Setting::StopRegex)) {
-      field.for_each(error_, [&](const Field& pattern) {
+      field.for_each([&](const Field& pattern) {
         if (pattern.is_string() && pattern.text().empty()) return;
         if (!compile_regex || rules_.raw_bytes)
-          refuse(field, "regular expressions are not supported as stops");
-        if (!pattern.is_string()) refuse(pattern, "must be a string");
+          field.refuse("regular expressions are not supported as stops");
+        if (!pattern.is_string()) pattern.refuse("must be a string");
         if (patterns.size() == limits_.max_patterns)
-          refuse(field,
-                 "that is past the limit of " + std::to_string(patterns.size()) + " patterns");
+          field.refuse("that is past the limit of " + std::to_string(patterns.size()) +
+                       " patterns");
         patterns.emplace_back(pattern.text());
         source = field;
       });
     }
-    if (error_ || patterns.empty()) return;
+    if (error_.get() || patterns.empty()) return;
     Expected<Finder> finder = compile_regex(patterns, limits_);
-    if (!finder) return refuse(source, std::string("it cannot be used: ") + finder.error().what());
+    if (!finder) return source.refuse(std::string("it cannot be used: ") + finder.error().what());
     rules_.finders.push_back(std::move(finder).value());
   }
 
@@ -206,11 +199,11 @@ class RequestReader {
 
     if (!rules_.max_tokens || rules_.min_tokens <= *rules_.max_tokens) return;
     if (!minimums.empty()) {
-      refuse(minimums[0], "must not be above " + (cap ? cap.key : "the server's max_tokens") +
-                              ", which is " + std::to_string(*rules_.max_tokens));
+      minimums[0].refuse("must not be above " + (cap ? cap.key() : "the server's max_tokens") +
+                         ", which is " + std::to_string(*rules_.max_tokens));
     } else if (cap) {
-      refuse(cap, "must not be below the server's min_tokens, which is " +
-                      std::to_string(rules_.min_tokens));
+      cap.refuse("must not be below the server's min_tokens, which is " +
+                 std::to_string(rules_.min_tokens));
     }
   }
 
@@ -229,7 +222,7 @@ class RequestReader {
   }
 
   void read_repetition(const Field& field) {
-    if (!field.is_object()) return refuse(field, "must be an object");
+    if (!field.is_object()) return field.refuse("must be an object");
     const Field least = field.at("min_pattern_size");
     const Field most = field.at("max_pattern_size");
     const Field copies = field.at("min_count");
@@ -237,22 +230,22 @@ class RequestReader {
     const Repetition rule{(std::max<std::size_t>)(number(least), 1), number(most), number(copies)};
     if (rule.max_period == 0) return rules_.repetition.reset();
     if (rule.max_period > limits_.max_period) {
-      refuse(most, "that is past the limit of " + std::to_string(limits_.max_period));
+      most.refuse("that is past the limit of " + std::to_string(limits_.max_period));
     }
     if (rule.min_period > rule.max_period) {
-      refuse(least,
-             "must not be above max_pattern_size, which is " + std::to_string(rule.max_period));
+      least.refuse("must not be above max_pattern_size, which is " +
+                   std::to_string(rule.max_period));
     }
-    if (!copies) refuse(field, "min_count is missing");
-    if (rule.count < 2) refuse(copies, "must be at least 2");
+    if (!copies) field.refuse("min_count is missing");
+    if (rule.count < 2) copies.refuse("must be at least 2");
     rules_.repetition = rule;
   }
 
+  FirstError error_{"request"};
   Field body_;
   std::vector<Field> objects_ = {body_};  // in which keys are looked for
   Limits limits_;
   Rules<Token> rules_;
-  std::optional<Error> error_;
 };
 
 template <class Token, class Json, class = typename Json::value_t>

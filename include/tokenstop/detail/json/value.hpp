@@ -9,7 +9,6 @@
 #include <string>
 #include <string_view>
 
-#include "../../error.hpp"
 #include "../support/escape.hpp"
 #include "../support/integers.hpp"
 
@@ -81,45 +80,5 @@ std::optional<Integer> natural_number(const Json& value) {
   if (!number || *number < 0 || !fits<Integer>(*number)) return std::nullopt;
   return static_cast<Integer>(*number);
 }
-
-/// A value, which may be absent, and where it stands, so that an error can name both.
-template <class Json>
-struct JsonField {
-  const Json* value = nullptr;
-  std::string key = {};        ///< such as options.stop[1]; empty for the root
-  std::string_view file = {};  ///< empty for a request
-
-  explicit operator bool() const { return value != nullptr; }
-  bool is_string() const { return value && value->is_string(); }
-  bool is_list() const { return value && value->is_array(); }
-  bool is_object() const { return value && value->is_object(); }
-  bool is(bool flag) const { return value && value->is_boolean() && *value == flag; }
-  /// Empty for what is not a string.
-  std::string_view text() const { return is_string() ? text_of(*value) : std::string_view(); }
-
-  JsonField at(std::string_view name) const {
-    return {value ? member(*value, name) : nullptr,
-            (key.empty() ? key : key + '.') + escape(cut_short(name, 40)), file};
-  }
-
-  /// Visits a list's items, but for nulls, until `error` is set. Any other value is a list of one.
-  template <class Visit>
-  void for_each(const std::optional<Error>& error, Visit visit) const {
-    if (value && !is_list()) visit(*this);
-    for (std::size_t index = 0; !error && is_list() && index < value->size(); ++index) {
-      if (!(*value)[index].is_null()) visit(item(index));
-    }
-  }
-  JsonField item(std::size_t index) const {
-    return {&(*value)[index], key + '[' + std::to_string(index) + ']', file};
-  }
-
-  std::string place() const {
-    return key + (key.empty() || file.empty() ? "" : " in ") + std::string(file);
-  }
-  std::string complaint(const std::string& why) const {
-    return place() + " is " + (value ? brief(*value) : "missing") + ", but " + why;
-  }
-};
 
 }  // namespace tokenstop::detail
