@@ -34,7 +34,8 @@ struct PartDelta {
   bool closed = false;
 };
 
-/// The text of one stay in a section of the markup: a block of reasoning, an answer or a tool call.
+/// The text of one visit to a section of the markup: a block of reasoning, an answer or a tool
+/// call.
 struct Part {
   Channel channel = Channel::Answer;  ///< never Hidden
   std::string section;
@@ -65,7 +66,7 @@ struct Delta {
   bool empty() const noexcept { return text.empty() && tokens.empty() && parts.empty() && !reason; }
 
   /// As the free functions, but "tool_calls" and "tool_use" for a row that called a tool and then
-  /// stopped. Empty until the row has ended.
+  /// stopped, and Anthropic's "end_turn" for StopTokens. Empty until the row has ended.
   std::string_view openai_finish_reason() const noexcept {
     return detail::names_of(reason, has_tool_call).openai;
   }
@@ -93,7 +94,7 @@ struct Result {
   std::size_t emitted() const noexcept { return tokens.size(); }
 
   /// As the free functions, but "tool_calls" and "tool_use" for a row that called a tool and then
-  /// stopped. Empty until the row has ended.
+  /// stopped, and Anthropic's "end_turn" for StopTokens. Empty until the row has ended.
   std::string_view openai_finish_reason() const noexcept {
     return detail::names_of(reason, has_tool_call).openai;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -29,7 +30,10 @@ class Span {
   constexpr bool empty() const noexcept { return size_ == 0; }
   constexpr T* begin() const noexcept { return data_; }
   constexpr T* end() const noexcept { return data_ + size_; }
-  constexpr T& operator[](std::size_t index) const noexcept { return data_[index]; }
+  constexpr T& operator[](std::size_t index) const noexcept {
+    assert(index < size_);
+    return data_[index];
+  }
 
   friend bool operator==(Span left, Span right) {
     return std::equal(left.begin(), left.end(), right.begin(), right.end());

@@ -84,6 +84,10 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   const auto piece = [&] {
     if (markers.empty() || data.ConsumeBool()) return data.ConsumeBytesAsString(up_to(20));
     std::string text = marker();
+    // One piece may cross many sections.
+    for (auto left = data.ConsumeBool() ? up_to(40) : 0; left > 0; --left) {
+      text += marker() + (left % 2 == 0 ? data.ConsumeBytesAsString(up_to(2)) : "");
+    }
     if (data.ConsumeBool()) text.erase(0, up_to(text.size()));
     if (data.ConsumeBool()) text.resize(up_to(text.size()));
     return text;

@@ -103,3 +103,10 @@ TEST_CASE_METHOD(UnderTwoGibibytes,
   CHECK_THAT(output.str(), mentions("line 1: JSON: past the limit of 67108864 bytes") &&
                                mentions(R"("tokens":[4])"));
 }
+
+TEST_CASE("a huge piece that only looks like markers costs little more than its size") {
+  Rules rules;
+  rules.markup = Markup::preset("qwen3");
+  const std::string piece(4 * mebibyte, '<');
+  CHECK(peak_bytes_in([&] { Stream(rules).push(1, piece); }) < 2 * piece.size());
+}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <string_view>
 #include <utility>
@@ -28,9 +29,10 @@ class Transcript {
     for (const PartDelta& part : delta.parts) {
       // An entry that only closes its part has no place in the text.
       const auto offset = part.text.empty() ? 0 : part.text.data() - delta.text.data();
+      assert(offset >= 0 && static_cast<std::size_t>(offset) <= delta.text.size());
       record_part(part, text_.size() + static_cast<std::size_t>(offset));
     }
-    text_.append(delta.text.data(), delta.text.size());
+    text_.append_reserved(delta.text.data(), delta.text.size());
     for (const Token id : delta.tokens) tokens_.push_reserved(id);
     for (const Channel channel : delta.channels) channels_.push_reserved(channel);
     has_tool_call_ = delta.has_tool_call;

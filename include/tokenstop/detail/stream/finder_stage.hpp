@@ -35,9 +35,9 @@ class FinderStage {
   /// A failure leaves its cause in `message`, and cuts off all that the finder has not cleared.
   Run read(const HeldText& text, Run run, MatchPolicy policy, std::string& message) noexcept {
     const Offset begin = run.begin - held_;
-    const bool ended = run.border != Border::None;
+    const bool ended = run.ends_at != RunEnd::Token;
     shown_.clear();
-    decode_utf8(text.view(begin, run.end), run.border == Border::Marker, shown_);
+    decode_utf8(text.view(begin, run.end), run.ends_at == RunEnd::Marker, shown_);
 
     Offset passed = begin;
     // Where a place in `shown()` lies in the row's text, which has no U+FFFD put in.
@@ -52,7 +52,7 @@ class FinderStage {
     for (bool ask = shown_.size() > seen_ || (ended && is_started_); ask;) {
       is_started_ = true;
       const Finding finding = ask_finder(ended, message);
-      if (finding.kind == Finding::Kind::Error) return {begin, passed, Border::End, Reason::Error};
+      if (finding.kind == Finding::Kind::Error) return {begin, passed, RunEnd::Row, Reason::Error};
       if (finding.kind == Finding::Kind::Hold) {
         let_through(character_start(shown_.size() - finding.length));
         break;
@@ -60,7 +60,7 @@ class FinderStage {
       let_through(finding.start);
       if (const Offset end = offset_of(finding.length); policy.is_armed(end)) {
         shown_.drop_last(shown_.size() - finding.length);
-        return {begin, policy.cut(passed, end), Border::End, Reason::StopString};
+        return {begin, policy.cut(passed, end), RunEnd::Row, Reason::StopString};
       }
       let_through(first_sequence(shown()).length);
     }
@@ -72,7 +72,7 @@ class FinderStage {
       return {begin, passed};
     }
     restart();
-    return {begin, run.end, run.border, run.reason};
+    return {begin, run.end, run.ends_at, run.reason};
   }
 
   /// The matched text if `read` has ended the row as StopString; else empty.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <utility>
 
@@ -8,11 +9,11 @@
 #include "../support/compiler.hpp"
 #include "held_text.hpp"
 #include "held_tokens.hpp"
-#include "part_borders.hpp"
+#include "part_splitter.hpp"
 
 namespace tokenstop::detail {
 
-/// A row's unreleased text, tokens and part borders, kept in line. It knows nothing of rules: it is
+/// A row's unreleased text, tokens and parts, kept in line. It knows nothing of rules: it is
 /// told what to hold and where to cut. Only `room`, `reserve_markers` and `add` can fail.
 template <class Token, class Payload>
 class HeldOutput {
@@ -35,7 +36,7 @@ class HeldOutput {
   }
 
   const HeldText& text() const noexcept { return text_; }
-  const PartBorders& parts() const noexcept { return parts_; }
+  const PartSplitter& parts() const noexcept { return parts_; }
   std::size_t tokens() const noexcept { return tokens_.size(); }
   std::size_t emitted() const noexcept { return emitted_; }
   bool lost_payloads() const noexcept { return tokens_.lost_payloads(); }
@@ -51,7 +52,7 @@ class HeldOutput {
     text_.commit(length);
   }
 
-  /// These blanks, with which a stay begins, are in no part.
+  /// These blanks, with which a section begins, are in no part.
   void drop_blanks(Offset begin, Offset end) noexcept {
     if (begin == end) return;
     parts_.begin_text_at(end);
@@ -67,6 +68,7 @@ class HeldOutput {
   /// Drops the newest tokens and their text.
   void drop_tokens(std::size_t count) noexcept {
     if (count == 0) return;
+    assert(count <= tokens_.size());
     text_.truncate(tokens_.begin_of(tokens_.size() - count));
     tokens_.truncate(tokens_.size() - count);
   }
@@ -79,6 +81,7 @@ class HeldOutput {
 
   /// Releases all that lies before both the byte at `cut` and the newest `held_tokens`.
   TOKENSTOP_DETAIL_INLINE Released release(Offset cut, std::size_t held_tokens) noexcept {
+    assert(held_tokens <= tokens_.size());
     const std::size_t free_tokens = tokens_.size() - held_tokens;
     const std::size_t count = tokens_.kept_by(cut, free_tokens);
     if (held_tokens != 0) cut = (std::min)(cut, tokens_.begin_of(free_tokens));
@@ -90,7 +93,7 @@ class HeldOutput {
  private:
   HeldText text_;
   HeldTokens<Token, Payload> tokens_;
-  PartBorders parts_;
+  PartSplitter parts_;
   std::size_t emitted_ = 0;
 };
 

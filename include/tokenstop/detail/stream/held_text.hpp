@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <string_view>
 
@@ -27,7 +28,13 @@ class HeldText {
   /// Empty unless `from` is before `to`.
   std::string_view view(Offset from, Offset to) const noexcept {
     if (from >= to) return {};
+    assert(begin() <= from && to <= end_);
     return {bytes_.held().end() - (end_ - from), static_cast<std::size_t>(to - from)};
+  }
+
+  /// All the held bytes, and the first `written` of the room.
+  TextView all(std::size_t written = 0) const noexcept {
+    return {{bytes_.held().data(), size() + written}, begin()};
   }
 
   /// Adding a piece takes three steps, so that the caller can scan it while copying it, and can
@@ -44,6 +51,7 @@ class HeldText {
   }
 
   void truncate(Offset cut) noexcept {
+    assert(begin() <= cut && cut <= end_);
     bytes_.drop_last(static_cast<std::size_t>(end_ - cut));
     end_ = cut;
   }
@@ -51,6 +59,7 @@ class HeldText {
   /// Releases what lies before `cut`. An unfinished character stays held, unless `is_final`.
   /// Until the next piece is added, the views that this gives lie end to end.
   std::string_view release(Offset cut, bool is_final) noexcept {
+    assert(cut <= end_);
     const std::size_t length = cut > begin() ? static_cast<std::size_t>(cut - begin()) : 0;
     const Span<char> text = needs_decoding_ ? decode(length, is_final) : bytes_.release(length);
     return {text.data(), text.size()};

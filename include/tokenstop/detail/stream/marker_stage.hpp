@@ -7,7 +7,6 @@
 #include "../../markup.hpp"
 #include "../match/cursor.hpp"
 #include "compiled_section.hpp"
-#include "held_text.hpp"
 #include "run.hpp"
 
 namespace tokenstop::detail {
@@ -42,11 +41,11 @@ class MarkerStage {
   void skip_to(Offset end) noexcept { decided_ = position_ = end; }
 
   /// Reads on to the end of the next marker, or of the text.
-  Decided read(const HeldText& text) noexcept {
+  Decided read(TextView text) noexcept {
     const Offset begin = decided_;
     Offset text_begin = begin;
-    for (const char byte : text.view(position_, text.end())) {
-      ++position_;
+    while (position_ < text.end()) {
+      const char byte = text[position_++];
       if (phase_ == Phase::LineBreaks && is_line_break(byte)) {
         text_begin = blanks_end_ = position_;
       } else if (const std::string_view match = step(byte); !match.empty()) {
@@ -56,7 +55,14 @@ class MarkerStage {
     const Offset candidate = phase_ == Phase::Leading ? blanks_end_ : position_ - anywhere_.hold();
     holds_blanks_ = holds_blanks_ && candidate == blanks_end_;
     if (!holds_blanks_) decided_ = candidate;
-    return {begin, {text_begin, decided_, Border::None}, nullptr};
+    return {begin, {text_begin, decided_, RunEnd::Token}, nullptr};
+  }
+
+  /// Reads all of `text`, and counts its markers.
+  std::size_t skim(TextView text) noexcept {
+    std::size_t count = 0;
+    for (; const CompiledMarker* const marker = read(text).marker; ++count) enter(*marker->to);
+    return count;
   }
 
   /// The marker that a hidden token with this piece would be, if any.
@@ -70,9 +76,9 @@ class MarkerStage {
   }
 
   /// The row is ending, so what is undecided is text.
-  Run flush() const noexcept { return {decided_, position_, Border::End}; }
+  Run flush() const noexcept { return {decided_, position_, RunEnd::Row}; }
 
-  /// Begins a stay in `section`, just after the marker that was read.
+  /// Begins a span of `section`, just after the marker that was read.
   void enter(const CompiledSection& section) noexcept {
     section_ = &section;
     channel_ = section.channel;
@@ -85,7 +91,7 @@ class MarkerStage {
   }
 
  private:
-  /// What the stay has had so far.
+  /// What the span has had so far.
   enum class Phase : std::uint8_t {
     LineBreaks,  // only CRs and LFs, which are dropped
     Blanks,      // only blanks
@@ -117,12 +123,12 @@ class MarkerStage {
   Decided found(const CompiledMarker& marker, Offset marker_begin, Offset begin,
                 Offset text_begin) const noexcept {
     if (holds_blanks_ && marker_begin == blanks_end_) text_begin = marker_begin;
-    return {begin, {text_begin, marker_begin, Border::Marker}, &marker};
+    return {begin, {text_begin, marker_begin, RunEnd::Marker}, &marker};
   }
 
   Offset position_ = 0;    // of the next byte to read
   Offset decided_ = 0;     // the bytes from here to `position_` are undecided
-  Offset blanks_end_ = 0;  // of those with which the stay begins
+  Offset blanks_end_ = 0;  // of those with which the span begins
   Phase phase_ = Phase::Body;
   bool holds_blanks_ = false;
   Channel channel_ = Channel::Answer;

@@ -63,10 +63,13 @@ class Pipeline {
   }
 
   /// Ends the row, unless a stop that was waiting in undecided bytes does so first.
+  ///
+  /// Take the sequence [7, 8] and the tokens 6 "a", 7 "<t", 8 "x". The 8 is dropped when it comes,
+  /// before any stage reads it. The markers have read "<t" and hold it, so the 7 stays until they
+  /// have been flushed, and only then is dropped too.
   void end(Reason reason) noexcept {
     if (!text_.reason()) text_.flush(held_);
     reason_ = text_.reason().value_or(reason);
-    // The rest of a sequence goes only now, as a stage may never be shown less than it has seen.
     if (reason_ == Reason::StopTokens && !rules_.include_stop) {
       held_.drop_tokens(sequences_.match().size() - 1);
     }
@@ -77,7 +80,7 @@ class Pipeline {
     const Offset cut = reason_ ? held_.text().end() : text_.passed();
     auto [text, tokens] =
         held_.release(cut, reason_ || rules_.include_stop ? 0 : sequences_.hold());
-    const PartBorders& parts = held_.parts();
+    const PartSplitter& parts = held_.parts();
     const bool is_last = reason_ && !std::exchange(is_ending_released_, true);
     // Every member is given here: GCC takes longer to zero a Delta than a push takes.
     return {text,
@@ -139,6 +142,7 @@ class Pipeline {
   /// Most tokens are text about which no rule has anything to say. They are only added.
   TOKENSTOP_DETAIL_INLINE bool try_fast_path(Token id, std::string_view piece, Payload& payload) {
     if (sampled_ >= fast_until_ || is_eos(id) || rules_.hidden.contains(id)) return false;
+    if (!rules_.closing_tokens.empty() && id == rules_.closing_tokens[0]) return false;
     Cursor<Token> sequences = sequences_;
     sequences.step(id);
     if (sequences.matched()) return false;
@@ -152,7 +156,8 @@ class Pipeline {
 
   /// The count of tokens up to which only the ids and the text themselves can matter.
   std::size_t fast_path_limit() const noexcept {
-    const bool reads_every_id = rules_.repetition || rules_.max_reasoning_tokens;
+    const bool may_force = channel() == Channel::Reasoning || budget_.has_begun_closing();
+    const bool reads_every_id = rules_.repetition || (rules_.max_reasoning_tokens && may_force);
     if (reads_every_id || sampled_ < rules_.min_tokens || !text_.is_idle()) return 0;
     return rules_.max_tokens.value_or(SIZE_MAX) - 1;
   }
@@ -162,7 +167,7 @@ class Pipeline {
     if (reason_) return;
     const Sample sample = classify(id, piece);
     const Scan scan = text_.scan(sample.text, held_.room(sample.text.size()));
-    text_.reserve(held_, scan, sample.text.size());
+    text_.reserve(held_, sample.text.size());
     if (rules_.repetition) repetition_.reserve();
     add(id, payload, sample.channel, sample.text.size(), scan.is_ascii);
 

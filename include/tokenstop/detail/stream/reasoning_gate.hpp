@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "../../rules.hpp"
@@ -13,27 +11,13 @@
 
 namespace tokenstop::detail {
 
-/// A Reasoning is plain strings, with no place for tables. So that rows need not each compile
-/// their own, a thread keeps those of the last few markers that it met.
-template <class = void>  // so that only the files that use it compile it
-StopSet<char> shared_tables(const std::string& marker) {
-  if (marker.size() > max_marker_bytes) return {marker};
-  thread_local StopSet<char> recent[8];
-  thread_local std::size_t compiled = 0;
-  for (const StopSet<char>& set : recent) {
-    if (!set.empty() && *set.begin() == marker) return set;
-  }
-  return recent[compiled++ % 8] = {marker};
-}
-
 /// Takes the marker stage's place under the `reasoning` rule: it follows a row in and out of
 /// blocks, to say which bytes the stop strings see. It holds nothing and labels nothing.
 class ReasoningGate {
  public:
   ReasoningGate() = default;
-  template <class = void>
-  explicit ReasoningGate(const Reasoning& rule)
-      : open_(shared_tables(rule.open)), close_(shared_tables(rule.close)) {}
+  template <class Rule>  // a Reasoning; a template, so that only the files that use it compile it
+  explicit ReasoningGate(const Rule& rule) : open_({rule.open}), close_({rule.close}) {}
 
   void restart(const Reasoning& rule) noexcept {
     enter(rule.starts_open ? Phase::Inside : Phase::Outside);
@@ -55,7 +39,7 @@ class ReasoningGate {
     rest.remove_prefix(cursor_.step_until_match(rest));
     if (phase_ != Phase::Outside || !cursor_.matched()) return {seen_begin, position()};
     enter(Phase::Inside);
-    return {seen_begin, position(), Border::Marker};
+    return {seen_begin, position(), RunEnd::Marker};
   }
 
  private:

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <cassert>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "../../reason.hpp"
 
@@ -10,18 +13,30 @@ namespace tokenstop::detail {
 /// A place in a row's text: how many bytes come before it, released ones included.
 using Offset = std::uint64_t;
 
-/// What comes after a Run.
-enum class Border : std::uint8_t {
-  None,    ///< more of the same text, in later tokens
-  Marker,  ///< a marker: the next text is matched afresh
-  End,     ///< nothing: the row ends
+/// Some of a row's text, and where it lies.
+struct TextView {
+  std::string_view bytes;
+  Offset begin = 0;
+
+  Offset end() const noexcept { return begin + bytes.size(); }
+  char operator[](Offset offset) const noexcept {
+    assert(begin <= offset && offset < end());
+    return bytes[static_cast<std::size_t>(offset - begin)];
+  }
+};
+
+/// What a Run ends at.
+enum class RunEnd : std::uint8_t {
+  Token,   ///< later tokens may have more of the same text
+  Marker,  ///< the next text is matched afresh
+  Row,     ///< nothing follows
 };
 
 /// The text that one stage hands to the next: what it has newly let through.
 struct Run {
   Offset begin = 0;
   Offset end = 0;
-  Border border = Border::None;
+  RunEnd ends_at = RunEnd::Token;
   std::optional<Reason> reason = {};  ///< a stage has ended the row, and `end` is the cut
 };
 

@@ -22,11 +22,11 @@ class StopStage {
       rest.remove_prefix(cursor_.step_until_match(rest));
       const Offset end = run.end - rest.size();
       if (cursor_.matched() && policy.is_armed(end)) {
-        return {begin, policy.cut(end - match().size(), end), Border::End, Reason::StopString};
+        return {begin, policy.cut(end - match().size(), end), RunEnd::Row, Reason::StopString};
       }
     }
-    if (run.border != Border::None) cursor_.restart();
-    return {begin, run.end - hold(policy), run.border};
+    if (run.ends_at != RunEnd::Token) cursor_.restart();
+    return {begin, run.end - hold(policy), run.ends_at};
   }
 
   /// How many of the newest bytes it has not let through. A stop that is kept need not be held.

@@ -32,11 +32,11 @@ class TextStages {
   /// What one pass over a piece shows, before anything is changed.
   struct Scan {
     /// Idle stages have nothing to say about such a piece, but where the stops' cursor now is.
-    bool is_plain() const noexcept { return !may_end_stop && marker_starts == 0; }
+    bool is_plain() const noexcept { return !may_end_stop && !may_begin_marker; }
 
     bool is_ascii;
     bool may_end_stop;
-    std::size_t marker_starts;  // bytes that may begin a marker
+    bool may_begin_marker;
     std::uint32_t stop_node;
   };
 
@@ -83,18 +83,21 @@ class TextStages {
     const bool* const begins_marker = markers_.begins_marker();
     Cursor<char> stops = stops_.cursor();
     unsigned bits = 0;
-    std::size_t marker_starts = 0;
+    bool may_begin_marker = false;
     const bool has_no_stop = stops.try_skip(piece, [&](char next) {
       *out++ = next;
       bits |= static_cast<unsigned char>(next);
-      marker_starts += begins_marker[static_cast<unsigned char>(next)];
+      may_begin_marker |= begins_marker[static_cast<unsigned char>(next)];
     });
-    return {bits < 0x80, !has_no_stop, marker_starts, stops.node()};
+    return {bits < 0x80, !has_no_stop, may_begin_marker, stops.node()};
   }
 
   /// All that reading the scanned piece can need, so that the reading cannot fail half-way.
-  void reserve(Held& held, const Scan& scan, std::size_t length) {
-    if (markers_.section()) held.reserve_markers(scan.marker_starts + 1);  // one may have begun
+  /// The markers are counted by reading them with a copy of the stage; one more may be hidden.
+  void reserve(Held& held, std::size_t length) {
+    if (markers_.section()) {
+      held.reserve_markers(MarkerStage(markers_).skim(held.text().all(length)) + 1);
+    }
     for (FinderStage& finder : finders_) finder.reserve(held.text().size() + length);
   }
 
@@ -113,7 +116,7 @@ class TextStages {
   /// Reads the newest token's text.
   void read(Held& held, const Rules<Token>& rules) noexcept {
     if (rules.reasoning) return read_through_gate(held);
-    while (!reason_ && pass_on(held, rules, markers_.read(held.text()))) {
+    while (!reason_ && pass_on(held, rules, markers_.read(held.text().all()))) {
     }
   }
 
@@ -156,7 +159,7 @@ class TextStages {
   }
 
   void find_stops(Held& held, Run run) noexcept {
-    if (run.end > stops_end_) run = {run.begin, stops_end_, Border::End};
+    if (run.end > stops_end_) run = {run.begin, stops_end_, RunEnd::Row};
     if (markers_.channel() == Channel::Answer) {
       run = stops_.read(held.text(), run, policy_);
       if (run.reason) stop_string_ = stops_.match();

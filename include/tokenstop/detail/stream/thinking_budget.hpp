@@ -30,6 +30,8 @@ class ThinkingBudget {
     }
   }
 
+  bool has_begun_closing() const noexcept { return begun_ != 0; }
+
   /// Empty while a character is unfinished, since closing now would break it.
   Span<const Token> to_force(Span<const Token> closing) const noexcept {
     if (begun_ == 0 && is_in_character()) return {};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -45,14 +46,18 @@ class EmitBuffer {
   /// Makes room for `count` more elements, and returns where they go. If memory fails, nothing
   /// changes. If moving an element throws, the buffer is left empty.
   T* reserve(std::size_t count) {
-    if (static_cast<std::size_t>(end_ - tail_) < count) make_room(count);
+    if (room() < count) make_room(count);
     return tail_;
   }
   /// Holds `count` elements that the caller has written in the room.
-  void commit(std::size_t count) noexcept { tail_ += count; }
+  void commit(std::size_t count) noexcept {
+    assert(count <= room());
+    tail_ += count;
+  }
 
   template <class Element = T>
   void push_reserved(Element&& element) {
+    assert(room() != 0);
     destroy_released();
     ::new (static_cast<void*>(tail_)) T(std::forward<Element>(element));
     commit(1);
@@ -64,18 +69,26 @@ class EmitBuffer {
     push_reserved(std::forward<Element>(element));
   }
 
-  void append(const T* elements, std::size_t count) {
-    std::uninitialized_copy_n(elements, count, reserve(count));
+  void append_reserved(const T* elements, std::size_t count) {
+    assert(count <= room());
+    std::uninitialized_copy_n(elements, count, tail_);
     commit(count);
+  }
+
+  void append(const T* elements, std::size_t count) {
+    reserve(count);
+    append_reserved(elements, count);
   }
 
   /// Gives up the first `count` held elements.
   Span<T> release(std::size_t count) noexcept {
+    assert(count <= size());
     return {std::exchange(head_, head_ + count), count};
   }
 
   /// Discards the last `count` held elements.
   void drop_last(std::size_t count) noexcept {
+    assert(count <= size());
     std::destroy(tail_ - count, tail_);
     tail_ -= count;
   }
@@ -95,6 +108,7 @@ class EmitBuffer {
   }
 
   std::size_t capacity() const noexcept { return static_cast<std::size_t>(end_ - begin_); }
+  std::size_t room() const noexcept { return static_cast<std::size_t>(end_ - tail_); }
 
   void destroy_released() noexcept {
     if constexpr (!std::is_trivially_destructible_v<T>) {

@@ -50,6 +50,7 @@ inline constexpr std::size_t utf8_growth = replacement_character.size();
 
 /// Appends to `out` the text that `bytes` spell, with U+FFFD for what cannot be a character, and
 /// returns how many bytes it used. An unfinished character at the end is left, unless `is_final`.
+/// `out` has room for `utf8_growth` times as many bytes.
 inline std::size_t decode_utf8(std::string_view bytes, bool is_final, EmitBuffer<char>& out) {
   std::size_t copied = 0;
   std::size_t used = 0;
@@ -60,11 +61,11 @@ inline std::size_t decode_utf8(std::string_view bytes, bool is_final, EmitBuffer
       continue;
     }
     if (used + length == bytes.size() && !is_final) break;
-    out.append(bytes.data() + copied, used - copied);
-    out.append(replacement_character.data(), replacement_character.size());
+    out.append_reserved(bytes.data() + copied, used - copied);
+    out.append_reserved(replacement_character.data(), replacement_character.size());
     copied = used += length == 0 ? 1 : length;
   }
-  out.append(bytes.data() + copied, used - copied);
+  out.append_reserved(bytes.data() + copied, used - copied);
   return used;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <string_view>
 
@@ -14,10 +15,10 @@ namespace tokenstop::detail {
 
 /// Where the parts lie in the held text, so that it can be labelled as it is released.
 ///
-///     <think>\nplan</think>\n\nYes        one stay in a section ends at its marker,
+///     <think>\nplan</think>\n\nYes        one span of a section ends at its marker,
 ///              ^   ^           ^          and the next one's text begins after the line breaks
 ///          begin   end         begin
-class PartBorders {
+class PartSplitter {
  public:
   void reset(const CompiledSection* start) noexcept {
     open_ = {start};
@@ -37,11 +38,12 @@ class PartBorders {
     entries_.reserve(closed_.size() + markers + 1);
   }
 
-  /// What the open stay has before `offset` is in no part.
+  /// What the open span has before `offset` is in no part.
   void begin_text_at(Offset offset) noexcept { open_.begin = offset; }
 
-  /// A marker in [begin, end) ends the open stay. It is whole in the row's first `tokens` tokens.
+  /// A marker in [begin, end) ends the open span. It is whole in the row's first `tokens` tokens.
   void close(Offset begin, Offset end, std::size_t tokens, const CompiledSection* next) noexcept {
+    assert(open_.begin <= begin && begin <= end);
     closed_.push_reserved({open_.section, open_.begin, begin, tokens});
     open_ = {next, end};
   }
@@ -50,8 +52,8 @@ class PartBorders {
   TOKENSTOP_DETAIL_INLINE std::string_view release(HeldText& text, Offset cut,
                                                    std::size_t tokens) noexcept {
     entries_.clear();
-    const bool holds_a_border = !closed_.empty() || open_.begin > text.begin();
-    return holds_a_border ? release_stays(text, cut, tokens)
+    const bool holds_a_marker = !closed_.empty() || open_.begin > text.begin();
+    return holds_a_marker ? release_spans(text, cut, tokens)
                           : release_part(text, cut, *open_.section, false);
   }
 
@@ -59,7 +61,7 @@ class PartBorders {
   bool has_tool_call() const noexcept { return has_tool_call_; }
 
  private:
-  struct Stay {
+  struct SectionSpan {
     const CompiledSection* section = nullptr;
     Offset begin = 0;
     Offset end = ~Offset{0};
@@ -67,14 +69,14 @@ class PartBorders {
   };
 
   /// A part is closed only once some of its marker is released: a stop sequence may drop it.
-  TOKENSTOP_DETAIL_NOINLINE std::string_view release_stays(HeldText& text, Offset cut,
+  TOKENSTOP_DETAIL_NOINLINE std::string_view release_spans(HeldText& text, Offset cut,
                                                            std::size_t tokens) noexcept {
     std::string_view all = text.release(0, false);
     for (;; closed_.release(1)) {
-      const Stay& stay = closed_.empty() ? open_ : closed_.held()[0];
-      const bool closed = !closed_.empty() && (stay.end < cut || stay.tokens <= tokens);
-      const auto markers = text.release((std::min)(stay.begin, cut), false);
-      const auto own = release_part(text, (std::min)(stay.end, cut), *stay.section, closed);
+      const SectionSpan& span = closed_.empty() ? open_ : closed_.held()[0];
+      const bool closed = !closed_.empty() && (span.end < cut || span.tokens <= tokens);
+      const auto markers = text.release((std::min)(span.begin, cut), false);
+      const auto own = release_part(text, (std::min)(span.end, cut), *span.section, closed);
       all = {all.data(), all.size() + markers.size() + own.size()};
       if (!closed) return all;
     }
@@ -92,11 +94,11 @@ class PartBorders {
     return own;
   }
 
-  Stay open_;
-  EmitBuffer<Stay> closed_;        // those before it that are not yet all released
-  EmitBuffer<PartDelta> entries_;  // the last delta's
-  std::size_t index_ = 0;          // of the oldest stay's part,
-  bool has_text_ = false;          // which exists only once it has text
+  SectionSpan open_;
+  EmitBuffer<SectionSpan> closed_;  // those before it that are not yet all released
+  EmitBuffer<PartDelta> entries_;   // the last delta's
+  std::size_t index_ = 0;           // of the oldest span's part,
+  bool has_text_ = false;           // which exists only once it has text
   bool has_tool_call_ = false;
 };
 
