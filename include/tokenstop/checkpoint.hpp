@@ -126,13 +126,11 @@ class Checkpoint {
     data.rules.eos = detail::read_eos<Token>(files);
     detail::read_generation_config(files, data.rules);
 
-    std::vector<detail::AddedToken> added = detail::added_tokens(files.tokenizer_config());
-    for (auto& token : detail::added_tokens(files.tokenizer())) added.push_back(std::move(token));
+    const std::vector<detail::AddedToken> added = detail::read_added_tokens(files);
     std::vector<Token> special;
     for (const detail::AddedToken& token : added) {
-      const std::string_view text = token.entry.at("content").text();
       const auto id = detail::id_of<Token>(token);
-      data.added_ids[std::string(text)] = id;
+      data.added_ids[std::string(token.text())] = id;
       if (token.is_special()) special.push_back(id);
     }
     data.rules.hidden = special;

@@ -5,6 +5,7 @@
 #include <tokenstop/json.hpp>
 #include <tokenstop/tokenstop.hpp>
 
+#include "../readers/folder.hpp"
 #include "../support/catch.hpp"
 #include "counting_allocator.hpp"
 
@@ -44,10 +45,11 @@ class HugeLine : public std::streambuf {
   int blocks_ = 0;
 };
 
-std::string repeated(const std::string& head, const std::string& item, const std::string& tail) {
+std::string repeated(const std::string& head, const std::string& item, const std::string& tail,
+                     std::size_t bytes = 64 * mebibyte) {
   std::string text = head;
-  text.reserve(64 * mebibyte);
-  while (text.size() + item.size() + tail.size() <= 64 * mebibyte) text += item;
+  text.reserve(bytes);
+  while (text.size() + item.size() + tail.size() <= bytes) text += item;
   return text += tail;
 }
 
@@ -92,6 +94,50 @@ TEST_CASE_METHOD(UnderTwoGibibytes, "a hostile request costs little more than a 
   check_request(1, "limit of 4096",
                 R"({"repetition_detection": {"max_pattern_size": 1e15, "min_count": 2}})");
   check_request(320, "no error", repeated(R"({"messages": [)", "{},", "{}]}"));
+}
+
+TEST_CASE_METHOD(UnderTwoGibibytes, "junk in a checkpoint is refused in bounded memory") {
+  const auto check_file = [](const char* name, std::size_t most_mebibytes,
+                             const std::string& message, const std::string& text) {
+    INFO(name << ": " << text.substr(0, 40));
+    const Folder folder;
+    folder.write(name, text);
+    check_outcome(most_mebibytes, message, [&] { return folder.load(); });
+  };
+  const auto junk = [](const std::string& head, const std::string& item, const std::string& tail) {
+    return repeated(head + '[', item + ',', item + ']' + tail, 8 * mebibyte);
+  };
+  const std::string past = "limit of 1048576 values";
+  for (const char* name : {"config.json", "generation_config.json", "tokenizer_config.json"})
+    check_file(name, 64, past, junk(R"({"any": )", "0", "}"));
+  const char* const tokenizer = "tokenizer.json";
+  check_file(tokenizer, 64, past, junk(R"({"added_tokens": )", "0", "}"));
+  check_file(tokenizer, 128, past, junk(R"({"decoder": {"decoders": )", "{}", "}}"));
+  check_file(tokenizer, 160, past, junk(R"({"model": {"vocab": )", R"([""])", "}}"));
+  check_file(tokenizer, 20, "must have an id", junk(R"({"model": {"vocab": {"a": )", "0", "}}}"));
+  check_file(tokenizer, 56, "limit of 4194304 tokens",
+             repeated(R"({"model": {"vocab": {)", R"("a":0,)", R"("a":0}}})", 25 * mebibyte));
+  // Below the limit, the list is built once, and not copied.
+  check_file(tokenizer, 64, "added_tokens[0].content",
+             repeated(R"({"added_tokens": [)", "0,", "0]}", 2'000'000));
+}
+
+TEST_CASE_METHOD(UnderTwoGibibytes, "a checkpoint larger than Gemma's is within the limits") {
+  std::string added;
+  std::string vocabulary;
+  for (int id = 0; id < 400'000; ++id) {
+    vocabulary += R"([")" + std::to_string(id) + R"(", -1.5],)";
+    if (id >= 140'000) continue;
+    added += R"({"id": )" + std::to_string(id) + R"(, "content": "a", "single_word": false, )" +
+             R"("lstrip": false, "rstrip": false, "normalized": false, "special": true},)";
+  }
+  const Folder folder;
+  folder.write("tokenizer.json", R"({"added_tokens": [)" + added +
+                                     R"(null], "model": {"vocab": [)" + vocabulary +
+                                     R"(["z", 0]]}})");
+  const Checkpoint checkpoint = folder.load().value();
+  CHECK(checkpoint.piece(139'999) == "a");
+  CHECK(checkpoint.piece(400'000) == " z");
 }
 
 TEST_CASE_METHOD(UnderTwoGibibytes,

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <tokenstop/checkpoint.hpp>
@@ -143,6 +144,33 @@ TEST_CASE("a decoder that no table can express is refused by name") {
   };
   for (const auto& [decoder, cause] : causes)
     CHECK_THAT(error_of(load_tokenizer(decoder, R"({"a": 0})")), mentions(cause));
+}
+
+TEST_CASE("a decoder's steps and patterns are limited, however they are nested") {
+  const auto load = [](const std::string& decoder) {
+    return error_of(load_tokenizer(decoder, R"({"a": 0})"));
+  };
+  const auto sequence = [](std::size_t count, const std::string& step) {
+    return fmt::format(R"({{"type": "Sequence", "decoders": [{}]}})",
+                       fmt::join(std::vector(count, step), ","));
+  };
+  const std::string step = R"({"type": "ByteLevel"})";
+  CHECK_THAT(load(sequence(15, step)), mentions("no error"));
+  for (const std::string& decoder : {sequence(16, step), sequence(4, sequence(4, step))})
+    CHECK_THAT(load(decoder), mentions("decoder.decoders[") && mentions("limit of 16 steps"));
+  CHECK_THAT(load(sequence(2000, R"({"type": "WordPiece"})")),
+             mentions("decoder.decoders[1] in") && mentions("limit of one WordPiece step"));
+
+  for (const std::string shape :
+       {R"({"type": "Replace", "pattern": {"String": "@"}})",
+        R"({"type": "Metaspace", "replacement": "@"})", R"({"type": "Strip", "content": "@"})",
+        R"({"type": "WordPiece", "prefix": "@"})"}) {
+    const auto with_pattern = [&](std::size_t bytes) {
+      return std::string(shape).replace(shape.find('@'), 1, bytes, 'x');
+    };
+    CHECK_THAT(load(with_pattern(64)), mentions("no error"));
+    CHECK_THAT(load(with_pattern(65)), mentions("limit of 64 bytes"));
+  }
 }
 
 TEST_CASE("a bad value in a checkpoint is named with its file and key") {

@@ -14,6 +14,7 @@
 
 #include "../../error.hpp"
 #include "../../limits.hpp"
+#include "checkpoint_filter.hpp"
 #include "field.hpp"
 #include "parse.hpp"
 
@@ -39,13 +40,7 @@ class CheckpointFiles {
   FileField generation_config() { return file("generation_config.json"); }
   FileField config() { return file("config.json"); }
   FileField tokenizer_config() { return file("tokenizer_config.json"); }
-  /// Only what decoding needs. Most of the file is `model.merges`.
-  FileField tokenizer() {
-    return file("tokenizer.json", [](const JsonPath& path, const nlohmann::json& /*value*/) {
-      if (path.empty() || path[0] == "added_tokens" || path[0] == "decoder") return true;
-      return path[0] == "model" && (path.size() == 1 || path[1] == "vocab");
-    });
-  }
+  FileField tokenizer() { return file("tokenizer.json"); }
 
   /// " in FOLDER", if there is a folder.
   std::string in_folder() const { return folder_ ? " in " + shown(*folder_) : ""; }
@@ -59,12 +54,12 @@ class CheckpointFiles {
     return escape(std::string(text.begin(), text.end()));
   }
 
-  FileField file(const char* name, JsonFilter filter = {}) {
+  FileField file(const char* name) {
     const auto [entry, is_new] = files_.try_emplace(name);
     nlohmann::json& root = entry->second;
     if (is_new && folder_ && !error()) {
       const std::filesystem::path path = *folder_ / name;
-      if (const auto cause = read(path, root, std::move(filter)))
+      if (const auto cause = read(path, root, CheckpointFilter(name)))
         fail(shown(path) + " is unreadable: " + *cause);
     }
     if (!root.is_null()) FileField::file(root, name, &error_).object();

@@ -70,6 +70,10 @@ inline void close_up_punctuation(std::string& token) {
 /// depends on more than whether that token is the first.
 class Decoder {
  public:
+  // Every step reads every token, and a search may compare its whole pattern at each byte.
+  static constexpr std::size_t max_steps = 16;
+  static constexpr std::size_t max_pattern_bytes = 64;
+
   explicit Decoder(CheckpointFiles& files) {
     if (const FileField decoder = files.tokenizer().at("decoder")) {
       add(decoder);
@@ -87,6 +91,8 @@ class Decoder {
 
  private:
   void add(const FileField& decoder) {
+    if (++given_steps_ > max_steps)
+      return decoder.refuse("that is past the limit of " + std::to_string(max_steps) + " steps");
     const std::string_view type = decoder.at("type").text_or_empty();
     if (type == "Sequence") {
       if (!decoder.at("decoders").is_list()) decoder.at("decoders").refuse("must be a list");
@@ -112,7 +118,7 @@ class Decoder {
   }
 
   void add_replace(const FileField& decoder) {
-    const std::string_view from = decoder.at("pattern").at("String").text_or_empty();
+    const std::string_view from = pattern(decoder.at("pattern").at("String"));
     const std::string_view to = decoder.at("content").text_or_empty();
     if (from.empty()) return refuse(decoder, "with a pattern that is no plain string");
     if (is_fused_ && first_sequence(from).length != from.size())
@@ -152,8 +158,10 @@ class Decoder {
   }
 
   void add_word_piece(const FileField& decoder) {
+    if (std::exchange(has_word_piece_, true))  // its cleanup alone is eleven searches
+      return decoder.refuse("that is past the limit of one WordPiece step");
     const FileField given = decoder.at("prefix");
-    const std::string_view prefix = given ? given.text_or_empty() : "##";
+    const std::string_view prefix = given ? pattern(given) : "##";
     const bool cleans_up = !decoder.at("cleanup").is(false);
     steps_.emplace_back([=](std::string& token, bool first) {
       const bool continues = token.compare(0, prefix.size(), prefix) == 0;
@@ -162,9 +170,15 @@ class Decoder {
     });
   }
 
+  static std::string_view pattern(const FileField& field) {
+    if (field.text_or_empty().size() > max_pattern_bytes)
+      field.refuse("that is past the limit of " + std::to_string(max_pattern_bytes) + " bytes");
+    return field.text_or_empty();
+  }
+
   static std::string_view required_text(const FileField& field) {
     if (field.text_or_empty().empty()) field.refuse("must be a string that is not empty");
-    return field.text_or_empty();
+    return pattern(field);
   }
 
   static std::size_t count(const FileField& field) {
@@ -179,6 +193,8 @@ class Decoder {
   }
 
   std::vector<std::function<void(std::string& token, bool first)>> steps_;
+  std::size_t given_steps_ = 0;  // each Sequence and Fuse too
+  bool has_word_piece_ = false;
   bool is_fused_ = false;  // the tokens are now one string, so later steps see the whole text
 };
 

@@ -38,8 +38,8 @@ inline bool mentions_any(std::string_view name, std::initializer_list<const char
   });
 }
 
-/// Adds the objects in a config that may be its language model, the likeliest first. Each family
-/// has its own name for that part, so it is the others that are known by name.
+/// Adds the objects in a config that have an EOS and may be its language model, the likeliest
+/// first. Each family has its own name for that part, so it is the others that are known by name.
 inline void add_language_parts(const FileField& config, std::vector<FileField>& parts,
                                int levels = 3) {
   if (!config.is_object() || levels == 0) return;
@@ -54,7 +54,7 @@ inline void add_language_parts(const FileField& config, std::vector<FileField>& 
       if (mentions_any(name, {"text", "language", "lm", "thinker", "decoder"}) != is_likely)
         continue;
       const FileField part = config.at(name);
-      parts.push_back(part);
+      if (part.at("eos_token_id") || part.at("eos_id")) parts.push_back(part);
       add_language_parts(part, parts, levels - 1);
     }
   }
@@ -90,12 +90,13 @@ template <class Token>
 std::optional<Token> tokenizer_eos(CheckpointFiles& files) {
   const std::string_view text = token_text(files.tokenizer_config().at("eos_token"));
   if (text.empty()) return std::nullopt;
-  for (const auto file : {&CheckpointFiles::tokenizer_config, &CheckpointFiles::tokenizer}) {
-    for (const AddedToken& token : added_tokens((files.*file)())) {
-      if (token.text() == text) return id_of<Token>(token);
-    }
-  }
   std::optional<Token> found;
+  for (const auto file : {&CheckpointFiles::tokenizer_config, &CheckpointFiles::tokenizer}) {
+    for_each_added_token((files.*file)(), [&](const AddedToken& token) {
+      if (!found && token.text() == text) found = id_of<Token>(token);
+    });
+    if (found) return found;
+  }
   const FileField vocabulary = files.tokenizer().at("model").at("vocab");
   for_each_in_vocabulary(vocabulary, [&](std::string_view token, std::optional<std::size_t> id) {
     if (token == text) found = id_of<Token>({files.tokenizer_config().at("eos_token"), id});

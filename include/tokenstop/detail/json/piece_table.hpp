@@ -9,6 +9,7 @@
 
 #include "../support/escape.hpp"
 #include "checkpoint_files.hpp"
+#include "checkpoint_filter.hpp"
 #include "decoder.hpp"
 #include "tokenizer.hpp"
 
@@ -17,8 +18,6 @@ namespace tokenstop::detail {
 /// Each token's bytes in the middle of a text, then at its start, all in one string.
 class PieceTable {
  public:
-  static constexpr std::size_t max_size = 4194304;
-
   PieceTable() = default;
 
   /// Of two added tokens with one id, the later counts.
@@ -53,9 +52,10 @@ class PieceTable {
                                               const std::vector<AddedToken>& added) {
     std::vector<Spelling> spellings;
     const auto put = [&](std::optional<std::size_t> id, Spelling spelling, const FileField& place) {
-      if (!id || *id >= max_size) {
+      if (files.error()) return;
+      if (!id || *id >= max_vocabulary_size) {
         return files.fail(place.place() + ": the token " + quote(cut_short(spelling.text, 40)) +
-                          " must have an id from 0 to " + std::to_string(max_size - 1));
+                          " must have an id from 0 to " + std::to_string(max_vocabulary_size - 1));
       }
       if (*id >= spellings.size()) spellings.resize(*id + 1);
       spellings[*id] = spelling;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "checkpoint_files.hpp"
@@ -27,29 +28,46 @@ struct AddedToken {
 
   std::string_view text() const { return token_text(entry); }
   bool is_special() const { return entry.at("special").is(true); }
+  void refuse_id() const {
+    entry.refuse("its id must be a whole number, not negative, within the id type");
+  }
 };
 
-/// Those of either file: tokenizer.json lists them, and tokenizer_config.json maps ids to them.
-inline std::vector<AddedToken> added_tokens(const FileField& file) {
-  std::vector<AddedToken> tokens;
+/// Visits those of either file, until there is an error: tokenizer.json lists them, and
+/// tokenizer_config.json maps ids to them.
+template <class Visit>
+void for_each_added_token(const FileField& file, Visit visit) {
   if (const FileField list = file.at("added_tokens"); list.is_list()) {
     list.for_each([&](const FileField& entry) {
-      tokens.push_back({entry, natural_number<std::size_t>(entry.at("id").json())});
+      visit(AddedToken{entry, natural_number<std::size_t>(entry.at("id").json())});
     });
   }
   if (const FileField map = file.at("added_tokens_decoder"); map.is_object()) {
-    for (const auto& item : map.json().items()) {
-      const auto id = natural_number<std::size_t>(nlohmann::json(item.key()));
-      if (const FileField entry = map.at(item.key())) tokens.push_back({entry, id});
-    }
+    map.for_each_member([&](std::string_view id, const FileField& entry) {
+      if (!entry.json().is_null())
+        visit(AddedToken{entry, natural_number<std::size_t>(nlohmann::json(std::string(id)))});
+    });
   }
+}
+
+/// Those of both files. Each is checked as it comes, so that a list of junk is never copied.
+inline std::vector<AddedToken> read_added_tokens(CheckpointFiles& files) {
+  std::vector<AddedToken> tokens;
+  const auto add = [&](AddedToken token) {
+    const FileField content = token.entry.at("content");
+    if (!content.is_string()) return content.refuse("must be a string");
+    if (!token.id) return token.refuse_id();
+    tokens.push_back(std::move(token));
+  };
+  for_each_added_token(files.tokenizer_config(), add);
+  for_each_added_token(files.tokenizer(), add);
   return tokens;
 }
 
 template <class Token>
 Token id_of(const AddedToken& token) {
   if (token.id && fits<Token>(*token.id)) return static_cast<Token>(*token.id);
-  token.entry.refuse("its id must be a whole number, not negative, within the id type");
+  token.refuse_id();
   return 0;
 }
 
