@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>  // for the iterator tags, at a fraction of <iterator>'s compile time
 
-#include "detail/batch/scheduler.hpp"
+#include "detail/batch/scheduled_row.hpp"
 #include "row.hpp"
 #include "span.hpp"
 
@@ -17,7 +17,7 @@ class BatchDecodeLoop;
 /// The rows of one call of the model.
 template <class Token = std::int32_t, class Payload = NoPayload>
 class Batch {
-  using Pointer = typename detail::Scheduler<Token, Payload>::Pointer;
+  using Pointer = typename detail::ScheduledRow<Token, Payload>::Pointer;
 
  public:
   class iterator {
@@ -29,8 +29,8 @@ class Batch {
     using reference = value_type&;
 
     iterator() = default;
-    reference operator*() const noexcept { return **at_; }
-    pointer operator->() const noexcept { return at_->get(); }
+    reference operator*() const noexcept { return (*at_)->row(); }
+    pointer operator->() const noexcept { return &**this; }
     iterator& operator++() noexcept {
       ++at_;
       return *this;
@@ -46,7 +46,7 @@ class Batch {
   };
 
   std::size_t size() const noexcept { return rows_.size(); }
-  Row<Token, Payload>& operator[](std::size_t index) const noexcept { return *rows_[index]; }
+  Row<Token, Payload>& operator[](std::size_t index) const noexcept { return rows_[index]->row(); }
   iterator begin() const noexcept { return iterator(rows_.begin()); }
   iterator end() const noexcept { return iterator(rows_.end()); }
 

@@ -76,7 +76,7 @@ class BatchDecodeLoop {
   /// Returns false if it had ended or was suspended already.
   bool suspend(RowId id) {
     const Pointer row = find_unended("suspend", id);
-    if (!row || row->is_suspended) return false;
+    if (!row || row->is_suspended()) return false;
     scheduler_.suspend(*row);
     return true;
   }
@@ -85,7 +85,7 @@ class BatchDecodeLoop {
   /// position. Returns false if it was not suspended.
   bool resume(RowId id) {
     const Pointer row = find_unended("resume", id);
-    if (!row || !row->is_suspended) return false;
+    if (!row || !row->is_suspended()) return false;
     scheduler_.resume(row);
     return true;
   }
@@ -120,7 +120,7 @@ class BatchDecodeLoop {
     // All is copied before any is forgotten, so that a failed allocation loses no result.
     std::vector<RowResult<Token, Payload>> results;
     for (const auto& [id, row] : scheduler_.rows()) {
-      if (row->is_retired) results.push_back(row->copy_result());
+      if (row->state == State::Retired) results.push_back(row->copy_result());
     }
     for (RowResult<Token, Payload>& result : results) hand_over(find("run", result.id), result);
     return results;
@@ -133,7 +133,7 @@ class BatchDecodeLoop {
   /// then it keeps it, so a server takes every result, needed or not.
   std::optional<RowResult<Token, Payload>> take(RowId id) {
     const Pointer row = find("take", id);
-    if (!row || !row->is_retired) return std::nullopt;
+    if (!row || row->state != State::Retired) return std::nullopt;
     RowResult<Token, Payload> result = row->copy_result();
     hand_over(row, result);
     return result;
@@ -145,6 +145,7 @@ class BatchDecodeLoop {
  private:
   using Entry = typename detail::Scheduler<Token, Payload>::Entry;
   using Pointer = typename Entry::Pointer;
+  using State = detail::RowState;
 
   /// Null for a row whose result was taken.
   Pointer find(const char* operation, RowId id) const {
@@ -158,7 +159,7 @@ class BatchDecodeLoop {
 
   Pointer find_unended(const char* operation, RowId id) const {
     const Pointer row = find(operation, id);
-    return row && !row->frozen() && !row->is_cancelled ? row : nullptr;
+    return row && !row->has_ended() ? row : nullptr;
   }
 
   void hand_over(const Pointer& row, RowResult<Token, Payload>& result) {
@@ -168,25 +169,25 @@ class BatchDecodeLoop {
   }
 
   void call_model(const std::vector<Pointer>& rows) {
-    for (const Pointer& row : rows) row->discard_answer();  // the last call's, taken or not
+    for (const Pointer& row : rows) row->discard_step();  // the last call's, taken or not
     Batch<Token, Payload> batch(rows);
     model_(batch);
     for (const Pointer& row : rows) {
       row->remember_index();
-      if (row->frozen() || row->is_leaving()) continue;
-      row->apply_answer();
-      if (row->frozen() || row->has_undelivered()) scheduler_.post(*row);
+      if (row->frozen() || row->state != State::Running) continue;
+      row->apply_step();
+      if (row->frozen() || row->has_undelivered()) scheduler_.enqueue_delivery(*row);
     }
   }
 
   template <class OnDelta>
   void deliver(OnDelta& on_delta) {
-    while (Entry* const row = scheduler_.take_posted()) {
-      if (row->is_cancelled) row->cancel();
+    while (Entry* const row = scheduler_.dequeue_delivery()) {
+      if (row->state == State::Cancelling) row->cancel();
       if (row->frozen()) {
         deliver_ending(on_delta, *row);
       } else if (row->has_undelivered()) {
-        if (row->must_give_up_slot) scheduler_.post(*row);  // for a delta of its own
+        if (row->must_give_up_slot()) scheduler_.enqueue_delivery(*row);  // for a delta of its own
         call_back(on_delta, *row, std::nullopt);
       } else if (const std::optional<std::size_t> freed_slot = scheduler_.evict(*row)) {
         call_back(on_delta, *row, freed_slot);

@@ -6,11 +6,15 @@
 #include <string_view>
 #include <utility>
 
-#include "detail/batch/answer.hpp"
+#include "detail/batch/pending_step.hpp"
 #include "row_delta.hpp"
 #include "stream.hpp"
 
 namespace tokenstop {
+namespace detail {
+template <class Token, class Payload>
+class ScheduledRow;
+}
 
 /// One row as the model sees it, for the length of one call. What it reads stays as it was when
 /// the call began; what it answers takes effect when the call returns. Threads may answer
@@ -52,23 +56,30 @@ class Row {
 
   /// Answers with a token; call it again for a speculative step. The piece is copied.
   void emit(Token id, std::string_view piece = {}, Payload payload = {}) {
-    if (!frozen() && !answer_.ending) answer_.add(id, piece, std::move(payload));
+    if (!frozen() && !pending_.ending) pending_.add(id, piece, std::move(payload));
   }
 
   /// Answers "not yet", as in a chunked prefill.
-  void defer() noexcept { answer_.deferred = true; }
+  void defer() noexcept { pending_.deferred = true; }
 
   /// Ends the row as Stop, ContextFull, Length, Error or Cancelled, after the tokens already
   /// emitted. A stop in what was held outranks the reason, and the message is kept even so.
   void finish(Reason reason, std::string_view message = {}) {
     detail::require_callers_reason("Row::finish", reason);
-    if (frozen() || answer_.ending) return;
-    answer_.message = message;
-    answer_.ending = reason;
+    if (frozen() || pending_.ending) return;
+    pending_.message = message;
+    pending_.ending = reason;
   }
 
  private:
-  friend class detail::TrackedRow<Token, Payload>;
+  friend class detail::ScheduledRow<Token, Payload>;
+
+  /// An ended row may pad a batch for long, so its stream can also give up its buffers.
+  struct OwnStream : Stream<Token, Payload> {
+    explicit OwnStream(Stream<Token, Payload>&& stream) noexcept
+        : Stream<Token, Payload>(std::move(stream)) {}
+    using Stream<Token, Payload>::free_buffers;
+  };
 
   Row(RowId id, Stream<Token, Payload>&& stream) noexcept : id_(id), stream_(std::move(stream)) {}
 
@@ -77,8 +88,8 @@ class Row {
   std::size_t index_ = 0;
   std::optional<std::size_t> previous_index_;
   std::optional<std::size_t> slot_;
-  detail::Answer<Token, Payload> answer_;
-  Stream<Token, Payload> stream_;
+  detail::PendingStep<Token, Payload> pending_;
+  OwnStream stream_;
 };
 
 }  // namespace tokenstop

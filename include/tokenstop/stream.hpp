@@ -14,10 +14,6 @@
 #include "rules.hpp"
 
 namespace tokenstop {
-namespace detail {
-template <class Token, class Payload>
-class TrackedRow;
-}
 
 /// One row: takes the model's tokens, and says what the client may see and when the row has ended.
 ///
@@ -129,9 +125,11 @@ class Stream {
     return must_close && !finished() ? pipeline_.to_force() : Span<const Token>();
   }
 
- private:
-  friend class detail::TrackedRow<Token, Payload>;
+ protected:
+  // Not part of the interface. A loop calls it on an ended row, whose last delta is dead.
+  void free_buffers() noexcept { pipeline_.free_buffers(); }
 
+ private:
   detail::Pipeline<Token, Payload> pipeline_;
 };
 

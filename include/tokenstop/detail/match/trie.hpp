@@ -10,6 +10,19 @@ namespace tokenstop::detail {
 
 /// The KMP failure tables of all stops, flat in one array, with each shared prefix stored once.
 /// A node is a prefix of some stop; node 0 is the empty one, and shorter prefixes come first.
+/// For the stops "ab", "abc" and "bd":
+///
+///     node          0    1    2    3    4    5     6
+///     prefix        ""   a    b    ab   bd   abc         (not stored)
+///     label              a    b    b    d    c
+///     first_child   1    3    4    5    6    6     6
+///     fail          0    0    0    2    0    0
+///     match         0    0    0    1    3    2
+///     hold          0    1    1    2    0    0
+///
+/// A node's children run from its `first_child` to the next node's, so node 0 has nodes 1 and 2,
+/// node 4 has none, and node 6 only ends the last range. After "ab", a "d" is no child of node 3.
+/// So `next` falls back to node 2, the suffix "b", and goes on to its child 4: "bd" has matched.
 template <class Symbol>
 class Trie {
  public:

@@ -14,7 +14,7 @@ namespace tokenstop::detail {
 /// What the model has said of one row in the current call. It waits here until the call returns,
 /// so that a model that throws has advanced no row.
 template <class Token, class Payload>
-struct Answer {
+struct PendingStep {
   struct Sample {
     Token id;
     Payload payload;
