@@ -34,6 +34,14 @@ struct PartDelta {
   bool closed = false;
 };
 
+/// A marker that was read. With these, a delta's text can be told apart byte by byte.
+struct MarkerDelta {
+  std::string_view text;   ///< as the markup spells it; empty for a header's `otherwise`
+  std::string_view to;     ///< the section that it leads to
+  std::size_t offset = 0;  ///< where it begins in the delta's text
+  std::size_t length = 0;  ///< its bytes there, and in later deltas; 0 if it is hidden
+};
+
 /// The text of one visit to a section of the markup: a block of reasoning, an answer or a tool
 /// call.
 struct Part {
@@ -61,9 +69,12 @@ struct Delta {
   Span<const Channel> channels = {};  ///< one per token
   std::size_t reasoning_tokens = 0;   ///< how many of `sampled` were taken while reasoning
   bool has_tool_call = false;         ///< this delta or an earlier one has a ToolCall part
+  Span<const MarkerDelta> markers = {};
 
   /// True if there is nothing to tell the client.
-  bool empty() const noexcept { return text.empty() && tokens.empty() && parts.empty() && !reason; }
+  bool empty() const noexcept {
+    return text.empty() && tokens.empty() && parts.empty() && markers.empty() && !reason;
+  }
 
   /// As the free functions, but "tool_calls" and "tool_use" for a row that called a tool and then
   /// stopped, and Anthropic's "end_turn" for StopTokens. Empty until the row has ended.

@@ -8,14 +8,19 @@
 #include <vector>
 
 #include "channel.hpp"
+#include "detail/family/records.hpp"
 #include "detail/stream/compile_markup.hpp"
-#include "detail/stream/presets.hpp"
+#include "detail/stream/marker_stage.hpp"
 #include "error.hpp"
 
 namespace tokenstop {
+
+class Markup;
+
 namespace detail {
-class MarkerStage;
-}
+/// The marker stage with which a row begins. It is good for as long as a copy of the markup lives.
+inline MarkerStage start_of(const Markup& markup) noexcept;
+}  // namespace detail
 
 /// How a chat model marks its reasoning, answer and tool calls: sections, and markers that lead
 /// from one to another. It is immutable. Copies share the tables, and any thread may read them.
@@ -29,12 +34,26 @@ class Markup {
     std::string text;
     std::string to;        ///< the name of the section that it leads to
     bool leading = false;  ///< it counts only if nothing but blanks precedes it in the section
+    /// It counts only if one of these comes next, blanks aside. Markers that have this may share a
+    /// text, and the first that counts is taken.
+    std::vector<std::string> followed_by = {};
+    bool hidden_only = false;  ///< it counts as a hidden token, and not spelled out
+  };
+
+  /// A string or a value, inside which the section's markers are text.
+  struct Quote {
+    std::string open;
+    std::string close;
+    bool has_escapes = false;  ///< a backslash takes the next byte with it
   };
 
   struct Section {
     std::string name;
     Channel channel = Channel::Answer;
     std::vector<Marker> markers = {};  ///< all that is looked for while a row is here
+    std::vector<Quote> quotes = {};
+    /// Makes a hidden section a header: text that none of its markers ends is this section's.
+    std::string otherwise = {};
   };
 
   // What builds tables is a template, so that only the files that use it compile it.
@@ -83,15 +102,31 @@ class Markup {
   }
 
   /// This markup, starting where `prompt` leaves off, as when a template opens the thinking.
-  /// Give it the assistant's turn so far, and never the user's text, which may quote a marker.
+  /// Give it the generation prompt, and never the user's text, which may quote a marker.
   [[nodiscard]] Markup after(std::string_view prompt) const noexcept {
-    const detail::CompiledSection* section = &compiled_start();
-    while (!prompt.empty()) {
-      detail::Cursor<char> cursor = detail::cursor_on(section->all);
-      prompt.remove_prefix(cursor.step_until_match(prompt));
-      if (cursor.matched()) section = section->find(cursor.match())->to;
+    detail::MarkerStage stage(compiled_start(), detail::MarkerStage::Source::Prompt);
+    stage.skim({prompt}, {detail::Sequel::Cut});
+    return starting_in(stage.section());
+  }
+
+  /// This markup, going on from what the assistant has written already. That is read as the
+  /// model's own text would be, and none of it is released. It must not end inside a tool call.
+  Expected<Markup> with_prefill(std::string_view text) const {
+    if (prefill_) return Error("Markup: it has a prefill already");
+    const auto prefill = std::make_shared<Prefill>();
+    prefill->text = text;
+    prefill->stage = detail::MarkerStage(compiled_start());
+    prefill->stage.read_prefill(prefill->text);
+
+    detail::MarkerStage at_worst = prefill->stage;
+    at_worst.skim({{}, at_worst.origin()}, {detail::Sequel::Cut});
+    if (at_worst.channel() == Channel::ToolCall) {
+      return Error("Markup: the prefill " + detail::quote_briefly(text) +
+                   " ends inside a tool call");
     }
-    return Markup(shared_, static_cast<std::size_t>(section - shared_->compiled.data()));
+    Markup markup = starting_in(prefill->stage.section());
+    markup.prefill_ = prefill;
+    return markup;
   }
 
   const std::vector<Section>& sections() const noexcept { return shared_->sections; }
@@ -103,7 +138,7 @@ class Markup {
   ~Markup() = default;
 
  private:
-  friend class detail::MarkerStage;
+  friend detail::MarkerStage detail::start_of(const Markup&) noexcept;
 
   struct Shared {
     template <class = void>
@@ -113,8 +148,17 @@ class Markup {
     const std::vector<detail::CompiledSection> compiled;
   };
 
+  struct Prefill {
+    std::string text;
+    detail::MarkerStage stage;  // it has read `text`
+  };
+
   Markup(std::shared_ptr<const Shared> shared, std::size_t start) noexcept
       : shared_(std::move(shared)), start_(start) {}
+
+  Markup starting_in(const detail::CompiledSection* section) const noexcept {
+    return Markup(shared_, static_cast<std::size_t>(section - shared_->compiled.data()));
+  }
 
   const detail::CompiledSection& compiled_start() const noexcept {
     return shared_->compiled[start_];
@@ -124,8 +168,8 @@ class Markup {
   static const std::vector<std::pair<std::string_view, Markup>>& presets() {
     static const auto compiled = [] {
       std::vector<std::pair<std::string_view, Markup>> all;
-      for (const auto& [name, sections] : detail::presets<Section>()) {
-        all.emplace_back(name, Markup(sections.front().name, sections));
+      for (const auto& record : detail::family_records<Section>()) {
+        all.emplace_back(record.name, Markup(record.sections.front().name, record.sections));
       }
       return all;
     }();
@@ -134,6 +178,11 @@ class Markup {
 
   std::shared_ptr<const Shared> shared_;
   std::size_t start_ = 0;
+  std::shared_ptr<const Prefill> prefill_;
 };
+
+inline detail::MarkerStage detail::start_of(const Markup& markup) noexcept {
+  return markup.prefill_ ? markup.prefill_->stage : MarkerStage(markup.compiled_start());
+}
 
 }  // namespace tokenstop

@@ -53,6 +53,9 @@ constexpr ReasonNames names_of(std::optional<Reason> reason, bool has_tool_call)
   return names;
 }
 
+/// Whether the row was ended before the model had finished.
+constexpr bool is_cut(Reason reason) noexcept { return names_of(reason).openai != "stop"; }
+
 /// The other reasons name a stop or a repetition, which only the rules can find.
 constexpr bool is_callers_reason(Reason reason) noexcept {
   return reason == Reason::Length || reason == Reason::Cancelled || reason == Reason::Error ||

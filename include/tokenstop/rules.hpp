@@ -95,6 +95,7 @@ struct Rules {
   std::optional<std::size_t> max_reasoning_tokens = {};  ///< the thinking budget; see `forced`
   std::vector<Token> closing_tokens = {};  ///< the ids that end the thinking when it is spent
   std::vector<Finder> finders = {};        ///< each sees the text that the one before lets through
+  bool must_answer = false;  ///< neither EOS nor a repetition may end the row in its thinking
 
   /// The error that starting a row with these rules would throw, if any, or the lower limit
   /// that their stops or repetition are past.

@@ -103,9 +103,10 @@ class Stream {
   bool armed(std::size_t ahead = 0) const noexcept {
     return sampled() >= rules().min_tokens || ahead >= rules().min_tokens - sampled();
   }
-  /// The ids that the sampler must not take there: while unarmed, EOS and one-token sequences.
+  /// The ids that the sampler must not take there: while unarmed, EOS and one-token sequences;
+  /// and under `must_answer`, EOS while the row thinks.
   Span<const Token> masked(std::size_t ahead = 0) const noexcept {
-    return armed(ahead) ? Span<const Token>() : pipeline_.masked();
+    return pipeline_.masked(armed(ahead));
   }
 
   /// That of the section which the row is in; Answer with no markup.
@@ -115,6 +116,7 @@ class Stream {
   /// What is left of `max_reasoning_tokens`; SIZE_MAX with no budget. Draft no more than this.
   std::size_t reasoning_remaining() const noexcept {
     const std::optional<std::size_t> budget = rules().max_reasoning_tokens;
+    if (pipeline_.is_budget_spent()) return 0;
     if (!budget) return SIZE_MAX;
     return *budget > reasoning_tokens() ? *budget - reasoning_tokens() : 0;
   }

@@ -18,6 +18,13 @@ inline void require_nothing(const std::string& difference) {
 inline tokenstop::testing::PlainMarkup fuzzed_markup(FuzzedDataProvider& data) {
   const int sections = data.ConsumeIntegralInRange(1, 4);
   const auto any_section = [&] { return std::to_string(data.ConsumeIntegralInRange(1, sections)); };
+  const auto word = [&] {
+    std::string text = data.PickValueInArray({"<", "a", "\xC3\xA9"});
+    for (int more = data.ConsumeIntegralInRange(0, 4); more > 0; --more) {
+      text += data.PickValueInArray({"<", "a", "\xC3\xA9", ">", " ", "\n"});
+    }
+    return text;
+  };
   tokenstop::testing::PlainMarkup markup;
   markup.start = any_section();
   for (int number = 1; number <= sections; ++number) {
@@ -26,15 +33,23 @@ inline tokenstop::testing::PlainMarkup fuzzed_markup(FuzzedDataProvider& data) {
     section.channel = static_cast<tokenstop::Channel>(data.ConsumeIntegralInRange(0, 3));
     std::set<std::string> texts;
     for (int left = data.ConsumeIntegralInRange(0, 3); left > 0; --left) {
-      std::string text = data.PickValueInArray({"<", "a", "\xC3\xA9"});
-      for (int more = data.ConsumeIntegralInRange(0, 4); more > 0; --more) {
-        text += data.PickValueInArray({"<", "a", "\xC3\xA9", ">", " ", "\n"});
-      }
-      if (texts.insert(text).second) {
-        section.markers.push_back({text, any_section(), data.ConsumeBool()});
-      }
+      tokenstop::Markup::Marker marker{word(), any_section(), data.ConsumeBool()};
+      if (data.ConsumeBool()) marker.followed_by = {word(), word()};
+      marker.hidden_only = data.ConsumeIntegralInRange(0, 7) == 7;
+      if (texts.count(marker.text) != 0) continue;
+      if (marker.followed_by.empty() && !marker.hidden_only) texts.insert(marker.text);
+      section.markers.push_back(marker);
+    }
+    if (!data.ConsumeBool()) continue;
+    if (section.channel == tokenstop::Channel::Hidden && number != 1) {
+      section.otherwise = "1";
+    } else {
+      section.quotes = {{word(), word(), data.ConsumeBool()}};
     }
   }
+  const std::string prefill = data.ConsumeBool() ? word() + word() : "";
+  if (tokenstop::Markup(markup.start, markup.sections).with_prefill(prefill))
+    markup.prefill = prefill;
   return markup;
 }
 
@@ -76,6 +91,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
     markers = markers_of(*script.markup);
     for (auto left = up_to(3); left > 0; --left) script.closing_tokens.push_back(id());
     if (!script.closing_tokens.empty()) script.max_reasoning_tokens = up_to(8);
+    script.must_answer = data.ConsumeBool();
   } else if (data.ConsumeBool()) {
     script.reasoning = tokenstop::Reasoning{word(3), word(3), data.ConsumeBool()};
   }

@@ -14,11 +14,13 @@ Labelled arguments(const char* text) { return {Channel::ToolCall, "arguments", t
 
 }  // namespace
 
-TEST_CASE("there are ten presets, and qwen3 is the first") {
+TEST_CASE("the presets are listed in the order of their release") {
   const auto names = Markup::preset_names();
   CHECK(std::vector<std::string>(names.begin(), names.end()) ==
-        std::vector<std::string>{"qwen3", "deepseek", "kimi", "seed-oss", "mistral", "gemma4",
-                                 "granite", "cohere", "llama3", "harmony"});
+        std::vector<std::string>{
+            "qwen3",    "deepseek", "kimi",    "seed-oss", "mistral", "gemma4", "granite", "cohere",
+            "llama3",   "harmony",  "minimax", "kimi-k3",  "apertus", "lfm2",   "llama4",  "muse",
+            "minicpm5", "olmo3",    "phi4",    "nemotron", "hunyuan", "ernie",  "glm4v"});
 }
 
 TEST_CASE("the first marker of a preset's thinking ends it, and begins no call") {
@@ -27,7 +29,9 @@ TEST_CASE("the first marker of a preset's thinking ends it, and begins no call")
     for (const auto& section : markup.sections()) {
       if (section.channel != Channel::Reasoning) continue;
       CAPTURE(name);
-      CHECK(section.markers.at(0).to == markup.start().name);
+      const std::string closer = section.markers.at(0).text + "think<|sep|>";  // Kimi K3's word
+      const Markup thinking(section.name, markup.sections());
+      CHECK(thinking.after(closer).start().name == markup.start().name);
     }
   }
 }

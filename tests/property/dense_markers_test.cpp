@@ -19,7 +19,8 @@ std::string dense_text(const Markup& markup, testing::detail::Random& random) {
       continue;
     }
     const Markup::Marker& marker = section->markers[random.below(section->markers.size())];
-    text += marker.text + (random.below(3) == 0 ? "x" : "");
+    text += marker.text + (marker.followed_by.empty() ? "" : marker.followed_by[0]) +
+            (random.below(3) == 0 ? "x" : "");
     section = &plain.section(marker.to);
   }
   return text;

@@ -27,7 +27,10 @@ class RandomChat {
       script.max_reasoning_tokens = below(4);
       script.closing_tokens = ids(3);
       script.closing_tokens.push_back(id());
+      script.must_answer = one_in(2);
+      if (one_in(4)) script.max_reasoning_tokens.reset();
     }
+    if (script.markup && one_in(4)) draw_prefill(*script.markup);
     draw_samples(script);
     if (script.samples.size() > 2 && one_in(4)) {  // chance alone would seldom complete a sequence
       const std::size_t last = 1 + below(script.samples.size() - 1);
@@ -68,12 +71,50 @@ class RandomChat {
       section.channel = static_cast<tokenstop::Channel>(one_in(3) ? 0 : below(4));
       for (auto left = below(4); left > 0; --left) {
         const std::string text = one_in(4) ? marker() : word(4);
-        const auto same = [&](const auto& other) { return other.text == text; };
+        const auto same = [&](const auto& other) {
+          return other.text == text && other.followed_by.empty() && !other.hidden_only;
+        };
         if (std::any_of(section.markers.begin(), section.markers.end(), same)) continue;
         section.markers.push_back({text, names[below(sections)], one_in(3)});
         markers_.push_back(text);
       }
     }
+    if (one_in(3)) return;
+    for (auto& section : markup.sections) draw_conditions(section, markup.sections[0]);
+  }
+
+  /// The first section is never a header, so that it can be the way out of one.
+  void draw_conditions(tokenstop::Markup::Section& section,
+                       const tokenstop::Markup::Section& first) {
+    for (std::size_t index = section.markers.size(); index-- > 0;) {
+      tokenstop::Markup::Marker marker_here = section.markers[index];
+      if (one_in(2)) continue;
+      marker_here.hidden_only = one_in(4);
+      for (auto left = marker_here.hidden_only ? below(2) : 1 + below(2); left > 0; --left) {
+        marker_here.followed_by.push_back(one_in(2) ? marker() : word(3));
+      }
+      if (one_in(3)) {  // before its twin, which has no condition
+        marker_here.to = first.name;
+        section.markers.insert(section.markers.begin(), marker_here);
+        ++index;
+      } else if (index + 1 == section.markers.size() || one_in(2)) {
+        section.markers[index] = marker_here;
+      }
+      if (section.markers.size() > 5) break;
+    }
+    if (section.channel == tokenstop::Channel::Hidden && &section != &first && !one_in(4)) {
+      section.otherwise = first.name;
+    } else if (one_in(2)) {
+      for (auto left = 1 + below(2); left > 0; --left) {
+        section.quotes.push_back({word(2), one_in(2) ? marker() : word(2), one_in(2)});
+      }
+    }
+  }
+
+  void draw_prefill(tokenstop::testing::PlainMarkup& markup) {
+    std::string text;
+    for (auto left = 1 + below(4); left > 0; --left) text += fragment();
+    if (tokenstop::Markup(markup.start, markup.sections).with_prefill(text)) markup.prefill = text;
   }
 
   void draw_endings(Script& script) {
@@ -85,15 +126,15 @@ class RandomChat {
     if (one_in(4)) script.stop_tokens.emplace_back(ids(2)).push_back(id());
     if (one_in(4)) script.max_tokens = below(16);
     if (one_in(3)) script.min_tokens = below(10);
-    if (one_in(10)) script.repetition = tokenstop::Repetition{1, 2, 2};
+    if (one_in(6)) script.repetition = tokenstop::Repetition{1, 2, 2};
     script.include_eos = one_in(4);
     script.include_stop = one_in(3);
     script.raw_bytes = one_in(10);
   }
 
   std::string fragment() {
-    constexpr std::array<const char*, 7> odd = {"\n",   "\r\n", " ",   "\t        ",
-                                                "\xC3", "\xFF", "text"};
+    constexpr std::array<const char*, 8> odd = {"\n",   "\r\n", " ",    "\t        ",
+                                                "\xC3", "\xFF", "text", "\\"};
     switch (below(5)) {
       case 0: return word(2);
       case 1: return odd[below(odd.size())];

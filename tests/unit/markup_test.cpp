@@ -48,7 +48,7 @@ TEST_CASE("a markup may reach each limit, and not pass it") {
 TEST_CASE("an unknown preset's error lists the known ones") {
   const std::string error = error_of(Markup::try_preset("qwen"));
   CHECK_THAT(error, mentions(R"("qwen")"));
-  REQUIRE(Markup::preset_names().size() == 10);
+  REQUIRE(Markup::preset_names().size() == 23);
   for (const auto name : Markup::preset_names()) CHECK_THAT(error, mentions(std::string(name)));
   CHECK_THROWS_WITH(Markup::preset("qwen"), error);
 }

@@ -28,6 +28,7 @@ struct PlainMarkup {
 
   std::string start;
   std::vector<Section> sections;
+  std::string prefill = {};  ///< what the assistant has written already; none of it is released
 
   /// Throws Error if there is none of that name.
   const Section& section(const std::string& name) const {
@@ -54,6 +55,7 @@ struct PlainRules {
   std::vector<Token> hidden = {};
   std::optional<std::size_t> max_reasoning_tokens = {};
   std::vector<Token> closing_tokens = {};
+  bool must_answer = false;
 
   /// The same rules for a Stream or a BatchDecodeLoop.
   template <class Id = Token>
@@ -67,6 +69,10 @@ struct PlainRules {
     Rules<Id> all{converted(eos), stop_tokens,  stop_strings, max_tokens, min_tokens,
                   include_eos,    include_stop, raw_bytes,    reasoning,  repetition};
     if (markup) all.markup = Markup(markup->start, markup->sections);
+    if (markup && !markup->prefill.empty()) {
+      all.markup = all.markup->with_prefill(markup->prefill).value();
+    }
+    all.must_answer = must_answer;
     all.hidden = converted(hidden);
     all.max_reasoning_tokens = max_reasoning_tokens;
     all.closing_tokens = converted(closing_tokens);

@@ -22,6 +22,7 @@ class Transcript {
     tokens_.reserve(delta.tokens.size());
     channels_.reserve(delta.channels.size());
     parts_.reserve(delta.parts.size());
+    markers_.reserve(delta.markers.size());
     entries_.clear();
     entries_.reserve(parts_.size() + delta.parts.size());
     if constexpr (has_payload<Payload>) record_payloads(delta.payloads);
@@ -32,6 +33,10 @@ class Transcript {
       assert(offset >= 0 && static_cast<std::size_t>(offset) <= delta.text.size());
       record_part(part, text_.size() + static_cast<std::size_t>(offset));
     }
+    for (MarkerDelta marker : delta.markers) {
+      marker.offset += text_.size() - delivered_.bytes;
+      markers_.push_reserved(marker);
+    }
     text_.append_reserved(delta.text.data(), delta.text.size());
     for (const Token id : delta.tokens) tokens_.push_reserved(id);
     for (const Channel channel : delta.channels) channels_.push_reserved(channel);
@@ -40,12 +45,14 @@ class Transcript {
 
   bool has_undelivered() const noexcept {
     return delivered_.bytes < text_.size() || delivered_.tokens < tokens_.size() ||
-           delivered_.parts < parts_.size();
+           delivered_.parts < parts_.size() || !markers_.empty();
   }
 
   /// Fills in what was recorded since the last time.
   void take_undelivered(Delta<Token, Payload>& delta) noexcept {
     view(std::exchange(delivered_, {text_.size(), tokens_.size(), parts_.size()}), delta);
+    const Span<MarkerDelta> markers = markers_.release(markers_.size());
+    delta.markers = {markers.data(), markers.size()};
   }
 
   void view_all(Delta<Token, Payload>& delta) noexcept { view({}, delta); }
@@ -111,7 +118,8 @@ class Transcript {
   PayloadBuffer<Payload> payloads_;
   EmitBuffer<Channel> channels_;
   EmitBuffer<PartInText> parts_;
-  EmitBuffer<PartDelta> entries_;  // those of the last view
+  EmitBuffer<PartDelta> entries_;    // those of the last view
+  EmitBuffer<MarkerDelta> markers_;  // only the undelivered ones, since a Result has none
   Place delivered_;
   bool has_tool_call_ = false;
 };

@@ -67,6 +67,8 @@ inline constexpr RequestKey request_keys[] = {
     {Setting::ThinkingBudget, "thinkingBudget", "thinking_config"},
     {Setting::ThinkingBudget, "thinking_budget", "thinkingConfig"},
     {Setting::ThinkingBudget, "thinking_budget", "thinking_config"},
+    {Setting::ThinkingBudget, "max_tokens", "reasoning"},           // OpenRouter
+    {Setting::ThinkingBudget, "thinking_budget", "custom_params"},  // SGLang
 
     {Setting::IgnoreEos, "ignore_eos"},                    // vLLM, SGLang, llama.cpp
     {Setting::IncludeStop, "include_stop_str_in_output"},  // vLLM

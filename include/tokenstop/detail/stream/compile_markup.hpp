@@ -6,20 +6,17 @@
 #include <vector>
 
 #include "../support/escape.hpp"
+#include "../support/text.hpp"
 #include "../support/utf8.hpp"
 #include "compiled_section.hpp"
+#include "lookahead.hpp"
 
 // `Section` is Markup::Section.
 namespace tokenstop::detail {
 
 inline constexpr std::size_t max_sections = 256;
-inline constexpr std::size_t max_markers = 1024;  // in all sections
+inline constexpr std::size_t max_markers = 1024;  // and quotes, in all sections
 inline constexpr std::size_t max_marker_bytes = 256;
-
-constexpr bool is_line_break(char byte) noexcept { return byte == '\n' || byte == '\r'; }
-constexpr bool is_blank(char byte) noexcept {
-  return byte == ' ' || byte == '\t' || is_line_break(byte);
-}
 
 /// The index of the first section of that name, or `sections.size()`.
 template <class Section>
@@ -31,19 +28,28 @@ std::size_t find_section(const std::vector<Section>& sections, std::string_view 
 
 inline std::string quote_briefly(std::string_view text) { return quote(cut_short(text, 40)); }
 
-/// What is wrong with a section's marker, or an empty string.
+// Each `validate` gives what is wrong, or an empty string.
+
+inline std::string validate_spelling(std::string_view text, std::size_t limit = max_marker_bytes) {
+  if (text.empty()) return "is empty";
+  if (text.size() > limit) return "is past the limit of " + std::to_string(limit) + " bytes";
+  if (!is_utf8(text)) return "is not valid UTF-8";
+  return is_blank(text[0]) ? "begins with a blank" : "";
+}
+
 template <class Section>
 std::string validate_marker(const std::vector<Section>& sections, const Section& section,
                             std::size_t index) {
   const auto& marker = section.markers[index];
-  if (marker.text.empty()) return "is empty";
-  if (marker.text.size() > max_marker_bytes) {
-    return "is past the limit of " + std::to_string(max_marker_bytes) + " bytes";
+  if (std::string problem = validate_spelling(marker.text); !problem.empty()) return problem;
+  for (const std::string& text : marker.followed_by) {
+    const std::string problem = validate_spelling(text, max_lookahead_bytes);
+    if (!problem.empty()) return "is followed by a text that " + problem;
   }
-  if (!is_utf8(marker.text)) return "is not valid UTF-8";
-  if (is_blank(marker.text[0])) return "begins with a blank";
-  for (std::size_t earlier = 0; earlier < index; ++earlier) {
-    if (section.markers[earlier].text == marker.text) return "is repeated";
+  for (std::size_t before = 0; before < index; ++before) {
+    const auto& earlier = section.markers[before];
+    const bool may_give_way = earlier.hidden_only || !earlier.followed_by.empty();
+    if (earlier.text == marker.text && !may_give_way) return "is repeated";
   }
   if (find_section(sections, marker.to) == sections.size()) {
     return "leads to the unknown section " + quote_briefly(marker.to);
@@ -51,7 +57,28 @@ std::string validate_marker(const std::vector<Section>& sections, const Section&
   return {};
 }
 
-/// What is wrong with a markup, or an empty string.
+template <class Quote>
+std::string validate_quote(const Quote& quote) {
+  if (std::string problem = validate_spelling(quote.open); !problem.empty()) return problem;
+  if (const std::string problem = validate_spelling(quote.close); !problem.empty()) {
+    return "has a close that " + problem;
+  }
+  const bool never_closes = quote.has_escapes && quote.close.find('\\') != std::string::npos;
+  return never_closes ? "has escapes, and a backslash in its close" : "";
+}
+
+template <class Section>
+std::string validate_header(const std::vector<Section>& sections, const Section& section) {
+  if (section.otherwise.empty()) return {};
+  if (section.channel != Channel::Hidden || !section.quotes.empty()) {
+    return "has `otherwise`, so it must be hidden and have no quotes";
+  }
+  const std::size_t next = find_section(sections, section.otherwise);
+  if (next != sections.size() && sections[next].otherwise.empty()) return {};
+  return "has as `otherwise` " + quote_briefly(section.otherwise) + ", which is " +
+         (next == sections.size() ? "unknown" : "a header too");
+}
+
 template <class Section>
 std::string validate_markup(std::string_view start, const std::vector<Section>& sections) {
   if (sections.size() > max_sections) {
@@ -66,14 +93,24 @@ std::string validate_markup(std::string_view start, const std::vector<Section>& 
     const std::string place = "the section " + quote_briefly(section.name);
     if (!is_utf8(section.name)) return place + " has a name that is not valid UTF-8";
     if (&sections[find_section(sections, section.name)] != &section) return place + " is repeated";
+    if (const std::string problem = validate_header(sections, section); !problem.empty()) {
+      return place + ' ' += problem;
+    }
+    const auto blame = [&](const char* kind, std::string_view text, std::size_t index,
+                           const std::string& problem) {
+      return "in " + place + ", the " + kind + ' ' + quote_briefly(text) + " at index " +
+                 std::to_string(index) + ' ' += problem;
+    };
+    const std::string too_many = "is past the limit of " + std::to_string(max_markers) + " markers";
     for (std::size_t index = 0; index < section.markers.size(); ++index) {
       const std::string problem =
-          ++markers > max_markers
-              ? "is past the limit of " + std::to_string(max_markers) + " markers"
-              : validate_marker(sections, section, index);
-      if (problem.empty()) continue;
-      return "in " + place + ", the marker " + quote_briefly(section.markers[index].text) +
-                 " at index " + std::to_string(index) + ' ' += problem;
+          ++markers > max_markers ? too_many : validate_marker(sections, section, index);
+      if (!problem.empty()) return blame("marker", section.markers[index].text, index, problem);
+    }
+    for (std::size_t index = 0; index < section.quotes.size(); ++index) {
+      const auto& quote = section.quotes[index];
+      const std::string problem = ++markers > max_markers ? too_many : validate_quote(quote);
+      if (!problem.empty()) return blame("quote", quote.open, index, problem);
     }
   }
   return {};
@@ -83,20 +120,34 @@ std::string validate_markup(std::string_view start, const std::vector<Section>& 
 template <class Section>
 std::vector<CompiledSection> compile_markup(const std::vector<Section>& sections) {
   std::vector<CompiledSection> compiled(sections.size());
-  for (std::size_t index = 0; index < sections.size(); ++index) {
-    CompiledSection& section = compiled[index];
-    section.name = sections[index].name;
-    section.channel = sections[index].channel;
-    std::vector<std::string_view> all;
-    std::vector<std::string_view> not_leading;
-    for (const auto& [text, to, leading] : sections[index].markers) {
-      section.markers.push_back({text, &compiled[find_section(sections, to)], leading});
-      section.begins_marker[static_cast<unsigned char>(text[0])] = true;
-      all.push_back(text);
-      if (!leading) not_leading.push_back(text);
+  const auto named = [&](std::string_view name) { return &compiled[find_section(sections, name)]; };
+  const auto watch = [](ByteSet& set, char byte) { set[static_cast<unsigned char>(byte)] = true; };
+  for (const Section& given : sections) {
+    CompiledSection& section = *named(given.name);
+    section.name = given.name;
+    section.channel = given.channel;
+    if (!given.otherwise.empty()) section.otherwise.to = named(given.otherwise);
+
+    std::vector<std::string_view> spelled;
+    std::vector<std::string_view> anywhere;
+    for (const auto& [text, to, leading, followed_by, hidden_only] : given.markers) {
+      section.markers.push_back({text, named(to), leading, hidden_only, followed_by});
+      if (!hidden_only) spelled.push_back(text);
+      if (!hidden_only && !leading) anywhere.push_back(text);
     }
-    section.all = all;
-    section.not_leading = not_leading.size() == all.size() ? section.all : not_leading;
+    for (const std::string_view text : anywhere) watch(section.watched, text[0]);
+    section.spelled = spelled;
+    section.anywhere = anywhere.size() == spelled.size() ? section.spelled : anywhere;
+
+    std::vector<std::string_view> opens;
+    for (const auto& [open, close, has_escapes] : given.quotes) {
+      section.quotes.push_back({open, {close}, has_escapes});
+      watch(section.quotes.back().watched, close[0]);
+      if (has_escapes) watch(section.quotes.back().watched, '\\');
+      watch(section.watched, open[0]);
+      opens.push_back(open);
+    }
+    section.quote_opens = opens;
   }
   return compiled;
 }

@@ -1,36 +1,57 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "../../channel.hpp"
+#include "../../span.hpp"
 #include "../../stop_set.hpp"
 
+// A Markup as rows read it. The views and pointers are into that Markup.
 namespace tokenstop::detail {
+
+inline constexpr std::size_t max_header_bytes = 64;
+
+/// By byte, whether the marker stage must see it.
+using ByteSet = std::array<bool, 256>;
 
 struct CompiledSection;
 
 struct CompiledMarker {
+  /// Whether its place lets it count. `is_first`: only blanks precede it in its section.
+  bool counts(bool is_first, bool is_hidden) const noexcept {
+    return (is_first || !leading) && (is_hidden || !hidden_only);
+  }
+
   std::string_view text;
-  const CompiledSection* to;
-  bool leading;
+  const CompiledSection* to = nullptr;
+  bool leading = false;
+  bool hidden_only = false;
+  Span<const std::string> followed_by = {};
 };
 
-/// A section of a Markup as rows read it. The views and pointers are into that Markup.
+struct CompiledQuote {
+  std::string_view open;
+  StopSet<char> close;
+  bool has_escapes = false;
+  ByteSet watched = {};
+};
+
 struct CompiledSection {
-  const CompiledMarker* find(std::string_view text) const noexcept {
-    for (const CompiledMarker& marker : markers) {
-      if (marker.text == text) return &marker;
-    }
-    return nullptr;
-  }
+  bool is_header() const noexcept { return otherwise.to != nullptr; }
 
   std::string_view name;
   Channel channel = Channel::Answer;
   std::vector<CompiledMarker> markers;
-  StopSet<char> all;
-  StopSet<char> not_leading;
-  bool begins_marker[256] = {};  // by byte
+  StopSet<char> spelled;   // the markers that text can spell,
+  StopSet<char> anywhere;  // and those of them that need not lead
+  std::vector<CompiledQuote> quotes;
+  StopSet<char> quote_opens;
+  CompiledMarker otherwise;  // a header's way out, which has no text
+  ByteSet watched = {};
 };
 
 }  // namespace tokenstop::detail

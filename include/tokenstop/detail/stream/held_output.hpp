@@ -23,10 +23,10 @@ class HeldOutput {
     typename HeldTokens<Token, Payload>::Released tokens;
   };
 
-  void reset(bool raw_bytes, const CompiledSection* start) noexcept {
-    text_.reset(raw_bytes);
+  void reset(bool raw_bytes, const CompiledSection* start, Offset origin) noexcept {
+    text_.reset(raw_bytes, origin);
     tokens_.reset();
-    parts_.reset(start);
+    parts_.reset(start, origin);
     emitted_ = 0;
   }
 
@@ -56,13 +56,14 @@ class HeldOutput {
   void drop_blanks(Offset begin, Offset end) noexcept {
     if (begin == end) return;
     parts_.begin_text_at(end);
-    tokens_.hide(begin, end, end);
+    tokens_.set_channel(Channel::Hidden, begin, end, end);
   }
 
-  /// The marker in [begin, end) leads to `next`.
-  void close_part(Offset begin, Offset end, const CompiledSection* next) noexcept {
-    parts_.close(begin, end, emitted_ + tokens_.size(), next);
-    tokens_.hide(begin, end, ~Offset{0});
+  /// `marker` lies in [begin, end). Tokens may have come after it while it was a candidate.
+  void close_part(Offset begin, Offset end, const CompiledMarker& marker) noexcept {
+    parts_.close(begin, end, emitted_ + tokens_.kept_by(end, tokens_.size()), marker);
+    tokens_.set_channel(Channel::Hidden, begin, end, ~Offset{0});
+    tokens_.set_channel(marker.to->channel, end, text_.end(), ~Offset{0});
   }
 
   /// Drops the newest tokens and their text.

@@ -14,9 +14,9 @@ namespace tokenstop::detail {
 /// A row's unreleased bytes. The stages read them as the model wrote them; they leave as UTF-8.
 class HeldText {
  public:
-  void reset(bool raw_bytes) noexcept {
+  void reset(bool raw_bytes, Offset origin) noexcept {
     bytes_.clear();
-    end_ = 0;
+    end_ = origin;
     raw_bytes_ = raw_bytes;
     needs_decoding_ = false;
   }

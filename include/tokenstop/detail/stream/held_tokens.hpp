@@ -65,13 +65,12 @@ class HeldTokens {
     return kept;
   }
 
-  /// Puts on the hidden channel each token that is not empty, begins in [from, to), and ends by
-  /// `latest_end`.
-  void hide(Offset from, Offset to, Offset latest_end) noexcept {
-    if (from == to) return;
+  /// For each token that is not empty, begins in [from, to), and ends by `latest_end`.
+  void set_channel(Channel channel, Offset from, Offset to, Offset latest_end) noexcept {
+    if (from >= to) return;
     for (std::size_t index = size(); index != 0 && begin_of(index - 1) >= from;) {
       const auto [begin, end] = extents_.held()[--index];
-      if (begin < to && begin < end && end <= latest_end) channels_.held()[index] = Channel::Hidden;
+      if (begin < to && begin < end && end <= latest_end) channels_.held()[index] = channel;
     }
   }
 

@@ -33,13 +33,17 @@ class Pipeline {
  public:
   /// `rules` have been checked. If this throws, the row is left ended and with no rules.
   void assign(const Rules<Token>& rules) {
-    held_.reset(false, nullptr);
+    held_.reset(false, nullptr, 0);
     has_rules_ = false;
     fast_until_ = 0;
     reason_ = Reason::Error;
     rules_ = rules;
     text_.assign(rules_);
     list_masked();
+    if (const MarkerStage start = rules_.markup ? start_of(*rules_.markup) : MarkerStage();
+        start.origin() != 0) {
+      held_.reserve_markers(start.most_markers_left(start.origin()));
+    }
     has_rules_ = true;
     restart();
   }
@@ -47,7 +51,7 @@ class Pipeline {
   void restart() noexcept {
     if (!has_rules_) return;
     text_.restart(rules_);
-    held_.reset(rules_.raw_bytes, text_.markers().section());
+    held_.reset(rules_.raw_bytes, text_.markers().section(), text_.markers().origin());
     sequences_ = cursor_on(rules_.stop_tokens);
     repetition_.reset();
     budget_ = {};
@@ -68,7 +72,7 @@ class Pipeline {
   /// before any stage reads it. The markers have read "<t" and hold it, so the 7 stays until they
   /// have been flushed, and only then is dropped too.
   void end(Reason reason) noexcept {
-    if (!text_.reason()) text_.flush(held_);
+    text_.flush(held_, rules_, reason);
     reason_ = text_.reason().value_or(reason);
     if (reason_ == Reason::StopTokens && !rules_.include_stop) {
       held_.drop_tokens(sequences_.match().size() - 1);
@@ -94,7 +98,8 @@ class Pipeline {
             parts.entries(),
             parts.exist() ? tokens.channels : Span<const Channel>(),
             reasoning_tokens_,
-            parts.has_tool_call()};
+            parts.has_tool_call(),
+            parts.markers()};
   }
 
   /// For a row that has ended, and of which only the counts and the rules are still read.
@@ -106,8 +111,17 @@ class Pipeline {
   std::size_t emitted() const noexcept { return held_.emitted(); }
   std::size_t reasoning_tokens() const noexcept { return reasoning_tokens_; }
   Channel channel() const noexcept { return text_.markers().channel(); }
-  Span<const Token> masked() const noexcept { return masked_; }
-  Span<const Token> to_force() const noexcept { return budget_.to_force(rules_.closing_tokens); }
+  bool is_budget_spent() const noexcept { return budget_.is_spent(); }
+
+  Span<const Token> masked(bool is_armed) const noexcept {
+    if (!is_armed) return masked_;
+    const bool owes_answer = channel() == Channel::Reasoning && !text_.has_called();
+    return rules_.must_answer && owes_answer ? rules_.eos : Span<const Token>();
+  }
+  Span<const Token> to_force() const noexcept {
+    return budget_.to_force(rules_.closing_tokens,
+                            held_.text().end() - text_.markers().span_begin());
+  }
 
   std::string_view stop_string() const noexcept {
     if (reason_ != Reason::StopString) return {};
@@ -132,11 +146,9 @@ class Pipeline {
     Token id;
     bool is_armed;
     bool is_eos;
-    bool is_hidden;
-    std::string_view piece;        // as a hidden token is compared
-    std::string_view text;         // what it adds to the row's text
-    Channel channel;               // unless it turns out to be a marker or dropped blanks
-    const CompiledMarker* marker;  // the one that a hidden token is
+    std::string_view hidden_piece;  // empty unless it is hidden, and may be a marker or a stop
+    std::string_view text;          // what it adds to the row's text
+    Channel channel;                // unless it turns out to be a marker or dropped blanks
   };
 
   /// Most tokens are text about which no rule has anything to say. They are only added.
@@ -157,7 +169,7 @@ class Pipeline {
   /// The count of tokens up to which only the ids and the text themselves can matter.
   std::size_t fast_path_limit() const noexcept {
     const bool may_force = channel() == Channel::Reasoning || budget_.has_begun_closing();
-    const bool reads_every_id = rules_.repetition || (rules_.max_reasoning_tokens && may_force);
+    const bool reads_every_id = rules_.repetition || (may_close_thinking() && may_force);
     if (reads_every_id || sampled_ < rules_.min_tokens || !text_.is_idle()) return 0;
     return rules_.max_tokens.value_or(SIZE_MAX) - 1;
   }
@@ -167,26 +179,25 @@ class Pipeline {
     if (reason_) return;
     const Sample sample = classify(id, piece);
     const Scan scan = text_.scan(sample.text, held_.room(sample.text.size()));
-    text_.reserve(held_, sample.text.size());
+    text_.reserve(held_, sample.text.size(), sample.hidden_piece);
     if (rules_.repetition) repetition_.reserve();
+    const Offset begin = held_.text().end();
+    const bool was_reasoning = channel() == Channel::Reasoning;
     add(id, payload, sample.channel, sample.text.size(), scan.is_ascii);
 
     // Nothing fails from here on.
     if (!sample.is_armed) text_.disarm_before(held_.text().end());
-    if (rules_.max_reasoning_tokens) {
-      budget_.push(id, sample.marker ? sample.piece : sample.text, rules_.closing_tokens);
-    }
+    if (may_close_thinking()) budget_.push(id, sample.text, rules_.closing_tokens);
     sequences_.step(id);
     std::optional<Reason> reason = sample.is_armed ? apply_id_rules(sample) : std::nullopt;
 
-    if (sample.marker && (reason != Reason::StopTokens || rules_.include_stop)) {
-      text_.read_hidden(held_, rules_, *sample.marker);
-    } else {
-      text_.read(held_, rules_);
+    if (!sample.hidden_piece.empty() && (reason != Reason::StopTokens || rules_.include_stop)) {
+      text_.read_hidden(held_, rules_, sample.hidden_piece, begin);
     }
+    text_.read(held_, rules_);
     if (text_.reason()) reason = text_.reason();
 
-    if (!reason && repeats(sample)) reason = Reason::Repetition;
+    if (!reason && ends_by_repeating(sample, was_reasoning)) reason = Reason::Repetition;
     if (!reason && rules_.max_tokens == sampled_) reason = Reason::Length;
     fast_until_ = fast_path_limit();
     if (reason) end(*reason);
@@ -203,16 +214,18 @@ class Pipeline {
     const bool is_armed = sampled_ >= rules_.min_tokens;
     const bool is_eos = this->is_eos(id);
     if (is_eos && !rules_.include_eos) piece = {};
-    if (!rules_.hidden.contains(id)) {
-      return {id, is_armed, is_eos, false, piece, piece, channel(), nullptr};
-    }
-    const CompiledMarker* const marker =
-        is_eos && !is_armed ? nullptr : text_.markers().find(piece);
+    if (!rules_.hidden.contains(id)) return {id, is_armed, is_eos, {}, piece, channel()};
+    if (is_eos && !is_armed) piece = {};
+
+    // What it is depends on the section, which it may itself change by ending a wait.
+    MarkerStage ahead = text_.markers();
+    if (ahead.section() && !piece.empty()) ahead.skim(held_.text().all(), {Sequel::Hidden, piece});
+    const bool is_marker = ahead.find_hidden(piece) != nullptr;
     // Call formats use special tokens as punctuation.
-    if (channel() == Channel::ToolCall && !marker && !is_eos) {
-      return {id, is_armed, is_eos, true, piece, piece, channel(), nullptr};
+    if (ahead.channel() == Channel::ToolCall && !is_marker && !is_eos) {
+      return {id, is_armed, is_eos, piece, piece, Channel::ToolCall};
     }
-    return {id, is_armed, is_eos, true, piece, {}, Channel::Hidden, marker};
+    return {id, is_armed, is_eos, piece, {}, Channel::Hidden};
   }
 
   /// The last step that can fail.
@@ -241,8 +254,7 @@ class Pipeline {
       end_text_before(sample, rules_.include_stop);
       return Reason::StopTokens;
     }
-    if (!sample.is_hidden) return std::nullopt;
-    hidden_stop_ = stop_equal_to(rules_.stop_strings, sample.piece);
+    hidden_stop_ = stop_equal_to(rules_.stop_strings, sample.hidden_piece);
     if (hidden_stop_.empty()) return std::nullopt;
     end_text_before(sample, rules_.include_stop);
     return Reason::StopString;
@@ -253,8 +265,21 @@ class Pipeline {
     if (!is_kept) held_.drop_tokens(1);
   }
 
-  bool repeats(const Sample& sample) noexcept {
-    return rules_.repetition && repetition_.push(sample.id, *rules_.repetition) && sample.is_armed;
+  bool may_close_thinking() const noexcept {
+    return rules_.max_reasoning_tokens || (rules_.must_answer && !rules_.closing_tokens.empty());
+  }
+
+  /// In a row that must answer, a loop in the thinking spends the budget instead.
+  bool ends_by_repeating(const Sample& sample, bool was_reasoning) noexcept {
+    if (!rules_.repetition) return false;
+    const bool repeats = repetition_.push(sample.id, *rules_.repetition) && sample.is_armed;
+    if (!rules_.must_answer || rules_.closing_tokens.empty()) return repeats;
+    if (channel() == Channel::Reasoning) {
+      if (repeats) budget_.spend();
+      return false;
+    }
+    if (was_reasoning) repetition_.reset();
+    return repeats && !was_reasoning;
   }
 
   void list_masked() {

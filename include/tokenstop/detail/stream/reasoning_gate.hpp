@@ -6,6 +6,7 @@
 #include "../../rules.hpp"
 #include "../../stop_set.hpp"
 #include "../match/cursor.hpp"
+#include "../support/text.hpp"
 #include "held_text.hpp"
 #include "run.hpp"
 

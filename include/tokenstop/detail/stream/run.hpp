@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace tokenstop::detail {
 
-/// A place in a row's text: how many bytes come before it, released ones included.
+/// A place in a row's text: how many bytes come before it, released ones and a prefill included.
 using Offset = std::uint64_t;
 
 /// Some of a row's text, and where it lies.
@@ -22,6 +23,10 @@ struct TextView {
   char operator[](Offset offset) const noexcept {
     assert(begin <= offset && offset < end());
     return bytes[static_cast<std::size_t>(offset - begin)];
+  }
+  /// What of it lies at or after `offset`.
+  std::string_view from(Offset offset) const noexcept {
+    return bytes.substr(static_cast<std::size_t>(std::clamp(offset, begin, end()) - begin));
   }
 };
 

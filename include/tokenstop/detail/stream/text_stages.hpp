@@ -32,11 +32,11 @@ class TextStages {
   /// What one pass over a piece shows, before anything is changed.
   struct Scan {
     /// Idle stages have nothing to say about such a piece, but where the stops' cursor now is.
-    bool is_plain() const noexcept { return !may_end_stop && !may_begin_marker; }
+    bool is_plain() const noexcept { return !may_end_stop && !has_watched_byte; }
 
     bool is_ascii;
     bool may_end_stop;
-    bool may_begin_marker;
+    bool has_watched_byte;
     std::uint32_t stop_node;
   };
 
@@ -48,13 +48,14 @@ class TextStages {
 
   /// `rules` are those that were assigned.
   void restart(const Rules<Token>& rules) noexcept {
-    markers_ = rules.markup ? MarkerStage(*rules.markup) : MarkerStage();
+    markers_ = rules.markup ? start_of(*rules.markup) : MarkerStage();
     if (rules.reasoning) gate_.restart(*rules.reasoning);
     for (FinderStage& finder : finders_) finder.restart();
     restart_stops(rules);
     policy_ = {0, rules.include_stop};
     can_skip_ = !rules.reasoning && finders_.empty();
-    passed_ = 0;
+    passed_ = markers_.origin();
+    has_called_ = false;
     stops_end_ = ~Offset{0};
     reason_.reset();
     message_.clear();
@@ -65,6 +66,8 @@ class TextStages {
   bool is_idle() const noexcept { return can_skip_ && markers_.is_idle(); }
   /// The first byte that some stage holds.
   Offset passed() const noexcept { return passed_; }
+  /// Whether a marker has led into a tool call.
+  bool has_called() const noexcept { return has_called_; }
   /// StopString or Error, once a stage has ended the row.
   std::optional<Reason> reason() const noexcept { return reason_; }
   std::string_view message() const noexcept { return message_; }
@@ -80,23 +83,33 @@ class TextStages {
   /// Copies `piece` to `out`. The end of a loop over a piece is mispredicted, at more cost than
   /// its body, so all that most tokens need is done in this one.
   TOKENSTOP_DETAIL_INLINE Scan scan(std::string_view piece, char* out) const noexcept {
-    const bool* const begins_marker = markers_.begins_marker();
+    const ByteSet& watched = markers_.watched();
     Cursor<char> stops = stops_.cursor();
     unsigned bits = 0;
-    bool may_begin_marker = false;
+    bool has_watched_byte = false;
     const bool has_no_stop = stops.try_skip(piece, [&](char next) {
       *out++ = next;
       bits |= static_cast<unsigned char>(next);
-      may_begin_marker |= begins_marker[static_cast<unsigned char>(next)];
+      has_watched_byte |= watched[static_cast<unsigned char>(next)];
     });
-    return {bits < 0x80, !has_no_stop, may_begin_marker, stops.node()};
+    return {bits < 0x80, !has_no_stop, has_watched_byte, stops.node()};
   }
 
-  /// All that reading the scanned piece can need, so that the reading cannot fail half-way.
-  /// The markers are counted by reading them with a copy of the stage; one more may be hidden.
-  void reserve(Held& held, std::size_t length) {
+  /// Gets all that reading `length` bytes of the room can need, and then ending the row, so that
+  /// neither can fail half-way. A copy of the marker stage reads them first, to count.
+  void reserve(Held& held, std::size_t length, std::string_view hidden_piece) {
     if (markers_.section()) {
-      held.reserve_markers(MarkerStage(markers_).skim(held.text().all(length)) + 1);
+      MarkerStage ahead = markers_;
+      std::size_t count = 0;
+      if (!hidden_piece.empty()) {
+        count += ahead.skim(held.text().all(), {Sequel::Hidden, hidden_piece});
+        if (const CompiledMarker* marker = ahead.find_hidden(hidden_piece)) {
+          ahead.take_hidden(*marker);
+        }
+      }
+      const TextView text = held.text().all(length);
+      count += ahead.skim(text);
+      held.reserve_markers(count + ahead.most_markers_left(text.end()));
     }
     for (FinderStage& finder : finders_) finder.reserve(held.text().size() + length);
   }
@@ -116,19 +129,31 @@ class TextStages {
   /// Reads the newest token's text.
   void read(Held& held, const Rules<Token>& rules) noexcept {
     if (rules.reasoning) return read_through_gate(held);
-    while (!reason_ && pass_on(held, rules, markers_.read(held.text().all()))) {
+    read_to(held.text().end(), held, rules, {});
+  }
+
+  /// Comes before `read` if that token is hidden. Its text, if it has any, is from `begin` on.
+  void read_hidden(Held& held, const Rules<Token>& rules, std::string_view piece,
+                   Offset begin) noexcept {
+    if (!markers_.section()) return;
+    read_to(begin, held, rules, {Sequel::Hidden, piece});
+    const CompiledMarker* const marker = reason_ ? nullptr : markers_.find_hidden(piece);
+    if (marker) markers_.take_hidden(*marker);
+  }
+
+  /// The row is ending, which decides every byte. A stop may yet be found among them.
+  void flush(Held& held, const Rules<Token>& rules, Reason reason) noexcept {
+    read_to(held.text().end(), held, rules, {is_cut(reason) ? Sequel::Cut : Sequel::End});
+  }
+
+ private:
+  void read_to(Offset end, Held& held, const Rules<Token>& rules, Sequel sequel) noexcept {
+    if (reason_) return;
+    const TextView text{held.text().view(held.text().begin(), end), held.text().begin()};
+    while (pass_on(held, rules, markers_.read(text, sequel)) && !reason_) {
     }
   }
 
-  /// Reads a hidden token that is a marker.
-  void read_hidden(Held& held, const Rules<Token>& rules, const CompiledMarker& marker) noexcept {
-    pass_on(held, rules, markers_.read_hidden(marker));
-  }
-
-  /// The row is ending: what was undecided is text, in which a stop may yet be found.
-  void flush(Held& held) noexcept { find_stops(held, markers_.flush()); }
-
- private:
   void read_through_gate(Held& held) noexcept {
     while (!reason_ && markers_.position() < held.text().end()) {
       const Run run = gate_.read(held.text(), markers_.position());
@@ -145,14 +170,17 @@ class TextStages {
     if (reason_ || !decided.marker) return false;
 
     const Offset begin = decided.text.end;
-    const Offset end = markers_.position();
+    const Offset end = decided.marker_end;
     // A hidden token that equals a stop has no bytes here, and is for the id rules.
-    if (begin != end && policy_.is_armed(end) && end <= stops_end_) {
+    // A header's markers are words such as `assistant`, which clients send with another aim.
+    const bool is_word = markers_.section()->is_header() && decided.marker->leading;
+    if (!is_word && begin != end && policy_.is_armed(end) && end <= stops_end_) {
       stop_string_ = stop_equal_to(rules.stop_strings, decided.marker->text);
       if (!stop_string_.empty()) stop(held, policy_.cut(begin, end), Reason::StopString);
     }
-    held.close_part(begin, end, decided.marker->to);
+    held.close_part(begin, end, *decided.marker);
     markers_.enter(*decided.marker->to);
+    has_called_ |= markers_.channel() == Channel::ToolCall;
     restart_stops(rules);
     passed_ = end;
     return true;
@@ -182,6 +210,7 @@ class TextStages {
   StopStage stops_;
   MatchPolicy policy_;
   bool can_skip_ = false;
+  bool has_called_ = false;
   std::optional<Reason> reason_;
   Offset passed_ = 0;
   Offset stops_end_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "../../span.hpp"
@@ -30,27 +31,34 @@ class ThinkingBudget {
     }
   }
 
+  /// Spends all that is left, however many tokens that is.
+  void spend() noexcept { is_spent_ = true; }
+  bool is_spent() const noexcept { return is_spent_; }
+
   bool has_begun_closing() const noexcept { return begun_ != 0; }
 
   /// Empty while a character is unfinished, since closing now would break it.
-  Span<const Token> to_force(Span<const Token> closing) const noexcept {
-    if (begun_ == 0 && is_in_character()) return {};
+  /// `thought_bytes` have come since the last marker.
+  Span<const Token> to_force(Span<const Token> closing,
+                             std::uint64_t thought_bytes) const noexcept {
+    if (begun_ == 0 && is_in_character(thought_bytes)) return {};
     return {closing.data() + begun_, closing.size() - begun_};
   }
 
  private:
   static constexpr std::size_t kept_bytes = 3;  // the longest unfinished character
 
-  bool is_in_character() const noexcept {
+  bool is_in_character(std::uint64_t thought_bytes) const noexcept {
     for (std::string_view end(last_bytes_, kept_bytes); !end.empty(); end.remove_prefix(1)) {
       const auto [length, complete] = first_sequence(end);
-      if (length == end.size() && !complete) return true;
+      if (length == end.size() && length <= thought_bytes && !complete) return true;
     }
     return false;
   }
 
   std::size_t begun_ = 0;  // the longest proper prefix of `closing` in which the ids end
   char last_bytes_[kept_bytes] = {};
+  bool is_spent_ = false;
 };
 
 }  // namespace tokenstop::detail

@@ -16,7 +16,8 @@ namespace tokenstop::testing::detail {
 /// Turns a row's bytes into the text and the part entries of its steps.
 class TextOutput {
  public:
-  TextOutput(const MarkedText& text, const PlainRules& rules) : text_(text), rules_(rules) {}
+  TextOutput(const MarkedText& text, const PlainRules& rules)
+      : text_(text), rules_(rules), released_(text.origin()) {}
 
   /// Adds to `step` what is new before `byte`, now that the first `closed_stays` are closed.
   void release(std::size_t byte, std::size_t closed_stays, Step& step) {
@@ -57,7 +58,7 @@ class TextOutput {
 
   const MarkedText& text_;
   const PlainRules& rules_;
-  std::size_t released_ = 0;
+  std::size_t released_;
   std::size_t stay_ = 0;
   std::size_t parts_ = 0;
   std::optional<std::size_t> index_;  // of the current stay's part, once it has text

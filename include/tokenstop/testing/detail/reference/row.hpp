@@ -25,14 +25,16 @@ class ReferenceRow {
         tie_break_(tie_break),
         cut_(cut),
         text_(rules.markup),
-        output_(text_, rules) {
+        output_(text_, rules),
+        borders_{text_.origin()} {
     if (rules.max_tokens == std::size_t{0}) finish(Reason::Length);
   }
   ReferenceRow(const ReferenceRow&) = delete;
   ReferenceRow& operator=(const ReferenceRow&) = delete;
 
   void push(const Sample& sample) {
-    if (text_.channel() == Channel::Reasoning) ++reasoning_tokens_;
+    const bool was_reasoning = text_.channel() == Channel::Reasoning;
+    if (was_reasoning) ++reasoning_tokens_;
     ids_.push_back(sample.id);
     const bool armed = ids_.size() > rules_.min_tokens;
     const auto* sequence = armed ? completed_sequence(ids_, rules_, tie_break_) : nullptr;
@@ -42,13 +44,14 @@ class ReferenceRow {
     if (armed && (is_eos || sequence)) {
       const bool kept = is_eos ? rules_.include_eos : rules_.include_stop;
       read(sample, kept);
+      withheld_ = kept ? 0 : 1;
       end_at_ids(is_eos ? Reason::Eos : Reason::StopTokens,
                  is_eos ? std::vector<Token>{sample.id} : *sequence, kept);
     } else if (armed && is_hidden && contains(rules_.stop_strings, sample.piece)) {
       end_at_hidden_stop(sample);
     } else {
       read(sample, !is_eos || (rules_.include_eos && !is_hidden));
-      if (armed && rules_.repetition && repeats(ids_, *rules_.repetition)) {
+      if (ends_by_repeating(armed, was_reasoning)) {
         finish(Reason::Repetition);
       } else if (rules_.max_tokens == ids_.size()) {
         finish(Reason::Length);
@@ -60,7 +63,7 @@ class ReferenceRow {
 
   /// Ends the row, for this reason unless a stop string is found in what was undecided.
   void finish(Reason why) {
-    text_.end();
+    text_.end(openai_finish_reason(why) != "stop", last_token());
     if (ends_at_stop_string(ids_.size())) return;
     reason = why;
     end_ = Border{ids_.size(), text_.bytes().size()};
@@ -98,15 +101,27 @@ class ReferenceRow {
     std::size_t token, byte;
   };
 
+  std::size_t last_token() const { return ids_.empty() ? 0 : ids_.size() - 1; }
+
+  bool ends_by_repeating(bool armed, bool was_reasoning) {
+    const bool loops =
+        armed && rules_.repetition && repeats(slice(ids_, loop_start_), *rules_.repetition);
+    if (!rules_.must_answer || rules_.closing_tokens.empty()) return loops;
+    const bool is_reasoning = text_.channel() == Channel::Reasoning;
+    has_looped_ |= loops && is_reasoning;
+    if (was_reasoning && !is_reasoning) loop_start_ = ids_.size();
+    return loops && !is_reasoning && !was_reasoning;
+  }
+
   /// Adds the last token's piece to the text, or only its place if the piece does not count.
-  void read(const Sample& sample, bool counts) {
+  void read(const Sample& sample, bool counts, bool may_be_text = true) {
     const std::size_t token = ids_.size() - 1;
     const bool is_hidden = contains(rules_.hidden, sample.id);
-    const Channel before = text_.channel();
     const bool is_marker = counts && is_hidden && text_.append_hidden(sample.piece, token);
+    const Channel before = text_.channel();
     const bool is_punctuation = before == Channel::ToolCall && !contains(rules_.eos, sample.id);
     const bool is_text = !is_marker && (!is_hidden || is_punctuation);
-    if (counts && is_text) text_.append(sample.piece, token);
+    if (counts && is_text && may_be_text) text_.append(sample.piece, token);
     const bool is_empty = text_.bytes().size() == borders_.back();
     borders_.push_back(text_.bytes().size());
     empty_channels_.emplace_back();
@@ -114,7 +129,7 @@ class ReferenceRow {
   }
 
   void end_at_ids(Reason why, const std::vector<Token>& stop, bool kept) {
-    text_.end();
+    text_.end(false, last_token());
     if (ends_at_stop_string(ids_.size() - 1)) {
       if (!kept) end_->token = ids_.size() - 1;
       return;
@@ -126,8 +141,8 @@ class ReferenceRow {
 
   void end_at_hidden_stop(const Sample& sample) {
     const std::size_t token = ids_.size() - 1;
-    read(sample, rules_.include_stop || text_.hidden_marker(sample.piece));
-    text_.end();
+    read(sample, true, rules_.include_stop);
+    text_.end(false, token);
     if (!ends_at_stop_string(token)) {
       reason = Reason::StopString;
       stop_string = sample.piece;
@@ -149,9 +164,12 @@ class ReferenceRow {
         end_at(*match, index);
         return true;
       }
-      if (stay.closing_token >= rules_.min_tokens && stay.closing_token < tokens &&
-          contains(rules_.stop_strings, stay.marker->text)) {
-        end_at(stay.marker_bytes, index + 1);
+      const auto [start, end] = stay.marker_bytes;
+      const bool is_word = stay.marker && stay.marker->leading && !stay.section->otherwise.empty();
+      if (start != end && end > borders_[rules_.min_tokens] && end <= borders_[tokens] &&
+          !is_word && contains(rules_.stop_strings, stay.marker->text)) {
+        end_at({(std::max)(start, text_.origin()), end}, index + 1);
+        stop_string = stay.marker->text;
         return true;
       }
     }
@@ -179,11 +197,12 @@ class ReferenceRow {
   std::vector<Range> watched(std::size_t stay) const {
     if (rules_.reasoning) return outside_reasoning(text_.bytes(), *rules_.reasoning);
     if (text_.stays()[stay].section->channel != Channel::Answer) return {};
-    return {text_.text_of(stay)};
+    const auto [start, end] = text_.text_of(stay);
+    return {{(std::max)(start, text_.origin()), (std::max)(end, text_.origin())}};
   }
 
   Border first_held() const {
-    Border held{ids_.size(), text_.decided()};
+    Border held{ids_.size(), (std::max)(text_.decided(), text_.origin())};
     if (!rules_.include_stop) {
       for (const auto& sequence : rules_.stop_tokens) {
         held.token = (std::min)(held.token, ids_.size() - overlap(ids_, sequence));
@@ -201,19 +220,25 @@ class ReferenceRow {
     std::size_t count = text_.stays().size() - 1;
     for (; count != 0; --count) {
       const Stay& stay = text_.stays()[count - 1];
-      if (stay.marker_bytes.start < byte || stay.closing_token < released_) break;
+      // Tokens may have come after the marker while it waited for what must follow it.
+      const std::size_t end = (std::max)(stay.marker_bytes.end, text_.origin());
+      const bool is_next_later = released_ + withheld_ == ids_.size() ||
+                                 (borders_[released_] >= end && borders_[released_ + 1] > end);
+      if ((std::max)(stay.marker_bytes.start, text_.origin()) < byte ||
+          stay.closing_token < released_ || is_next_later)
+        break;
     }
     return count;
   }
 
   std::vector<Token> forced() const {
-    if (reason || text_.channel() != Channel::Reasoning || !rules_.max_reasoning_tokens ||
-        reasoning_tokens_ < *rules_.max_reasoning_tokens) {
-      return {};
-    }
+    const bool is_spent =
+        has_looped_ || reasoning_tokens_ >= rules_.max_reasoning_tokens.value_or(npos);
+    if (reason || text_.channel() != Channel::Reasoning || !is_spent) return {};
     const std::vector<Token>& closing = rules_.closing_tokens;
     const std::size_t taken = overlap(ids_, closing);
-    const std::string stay = text_.bytes().substr(text_.stays().back().start);
+    const std::string stay =
+        text_.bytes().substr((std::max)(text_.stays().back().start, text_.origin()));
     if (taken == 0 && decode(stay).unfinished != 0) return {};
     return slice(closing, taken);
   }
@@ -223,16 +248,19 @@ class ReferenceRow {
   Cut cut_;
 
   std::vector<Token> ids_;
-  std::vector<std::size_t> borders_ = {0};  // token k's piece is [borders_[k], borders_[k + 1])
   std::vector<std::optional<Channel>> empty_channels_;  // for each token that has no bytes
   MarkedText text_;
   std::size_t reasoning_tokens_ = 0;
-  std::size_t searched_ = 0;  // no stop that counts ends in this many bytes
+  std::size_t loop_start_ = 0;  // the token from which repetition is looked for
+  bool has_looped_ = false;     // in the thinking, under `must_answer`
+  std::size_t searched_ = 0;    // no stop that counts ends in this many bytes
 
   std::optional<Border> end_;
   std::optional<std::size_t> closed_stays_;  // set by a stop string
-  std::size_t released_ = 0;                 // tokens
+  std::size_t withheld_ = 0;  // 1 if the last token ended the row, and was never read
+  std::size_t released_ = 0;  // tokens
   TextOutput output_;
+  std::vector<std::size_t> borders_;  // token k's piece is [borders_[k], borders_[k + 1])
 };
 
 /// How many samples the row takes, or nothing if they run out first.

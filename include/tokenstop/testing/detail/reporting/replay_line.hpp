@@ -33,13 +33,25 @@ inline std::string json_bytes(std::string_view bytes) {
 }
 
 inline std::string json_markup(const PlainMarkup& markup) {
-  const auto json_marker = [](const PlainMarkup::Marker& marker) {
-    return fmt::format(R"({{"text": {}, "to": {}{}}})", json_bytes(marker.text),
-                       json_bytes(marker.to), marker.leading ? R"(, "leading": true)" : "");
+  const auto when = [](bool is_given, const std::string& text) { return is_given ? text : ""; };
+  const auto json_marker = [&](const PlainMarkup::Marker& marker) {
+    return fmt::format(R"({{"text": {}, "to": {}{}{}{}}})", json_bytes(marker.text),
+                       json_bytes(marker.to), when(marker.leading, R"(, "leading": true)"),
+                       when(!marker.followed_by.empty(),
+                            R"(, "followed_by": [)" + joined(marker.followed_by, json_bytes) + ']'),
+                       when(marker.hidden_only, R"(, "hidden_only": true)"));
+  };
+  const auto json_quote = [](const Markup::Quote& quote) {
+    return fmt::format(R"({{"open": {}, "close": {}, "has_escapes": {}}})", json_bytes(quote.open),
+                       json_bytes(quote.close), quote.has_escapes);
   };
   const auto json_section = [&](const PlainMarkup::Section& section) {
-    return fmt::format(R"({}: {{"channel": "{}", "markers": [{}]}})", json_bytes(section.name),
-                       channel_name(section.channel), joined(section.markers, json_marker));
+    return fmt::format(
+        R"({}: {{"channel": "{}", "markers": [{}]{}{}}})", json_bytes(section.name),
+        channel_name(section.channel), joined(section.markers, json_marker),
+        when(!section.quotes.empty(),
+             R"(, "quotes": [)" + joined(section.quotes, json_quote) + ']'),
+        when(!section.otherwise.empty(), R"(, "otherwise": )" + json_bytes(section.otherwise)));
   };
   return fmt::format(R"({{"start": {}, "sections": {{{}}}}})", json_bytes(markup.start),
                      joined(markup.sections, json_section));
@@ -74,6 +86,7 @@ inline std::string json_rules(const PlainRules& rules) {
   add(rules.max_reasoning_tokens.has_value(), "max_reasoning_tokens",
       rules.max_reasoning_tokens.value_or(0));
   add(!rules.closing_tokens.empty(), "closing_tokens", bracketed(rules.closing_tokens));
+  add(rules.must_answer, "must_answer", true);
   return '{' + text + '}';
 }
 
@@ -82,6 +95,9 @@ inline std::string json_row(const Script& script, bool with_steps) {
       R"({{"rules": {}, "tokens": [{}], "pieces": [{}])", json_rules(script),
       joined(script.samples, [](const Sample& sample) { return std::to_string(sample.id); }),
       joined(script.samples, [](const Sample& sample) { return json_bytes(sample.piece); }));
+  if (script.markup && !script.markup->prefill.empty()) {
+    text += ", \"prefill\": " + json_bytes(script.markup->prefill);
+  }
   if (with_steps && !script.steps.empty()) {
     std::vector<std::size_t> steps;
     for (std::size_t left = script.samples.size(); left != 0; left -= steps.back()) {
