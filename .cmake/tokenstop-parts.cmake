@@ -1,5 +1,5 @@
-# The optional parts: tokenstop::format, ::json, ::checkpoint, ::regex, ::testing and ::catch2. A
-# part's target is made, and its dependency looked for, only if some target links it or find_package
+# The optional parts: tokenstop::format, ::json, ::checkpoint, ::message, ::regex, ::testing and
+# ::catch2. A part's target is made, and its dependency looked for, only if some target links it or find_package
 # names it as a component.
 
 # Sets `library` to PCRE2's target, if it can be found. Few systems have its CMake package.
@@ -31,7 +31,7 @@ function(_tokenstop_provide part required)
     return()
   elseif(part STREQUAL "format" OR part STREQUAL "testing")
     set(packages fmt)
-  elseif(part STREQUAL "json" OR part STREQUAL "checkpoint")
+  elseif(part MATCHES "^(json|checkpoint|message)$")
     set(packages nlohmann_json)
   elseif(part STREQUAL "regex")
     set(packages PCRE2)

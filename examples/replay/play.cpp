@@ -1,6 +1,7 @@
 #include "play.hpp"
 
 #include <nlohmann/json.hpp>
+#include <tokenstop/message_reader.hpp>
 
 namespace replay {
 namespace {
@@ -20,8 +21,41 @@ Json describe_parts(const Parts& parts) {
   return list;
 }
 
+Json or_null(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+Json describe_calls(const std::vector<tokenstop::MessageEvent>& events) {
+  using Kind = tokenstop::MessageEvent::Kind;
+  Json list = Json::array();
+  for (const auto& event : events) {
+    if (event.kind == Kind::Reasoning || event.kind == Kind::Answer) continue;
+    Json& entry = list.emplace_back(Json{{"index", event.index}});
+    if (event.kind == Kind::CallBegin) entry["name"] = event.text;
+    if (event.kind == Kind::CallArguments) entry["arguments"] = event.text;
+    if (event.kind == Kind::CallWhole) entry["status"] = "whole";
+    if (event.kind == Kind::CallMalformed) entry["status"] = "malformed";
+    if (event.kind == Kind::CallCut) entry.update({{"status", "cut"}, {"text", event.text}});
+  }
+  return list;
+}
+
+/// Ids are left out, since most differ from run to run.
+Json describe_message(const tokenstop::Message& message) {
+  Json calls = Json::array();
+  for (const auto& call : message.calls) {
+    calls.push_back({{"name", call.name}, {"arguments", Json::parse(call.arguments)}});
+  }
+  return {{"reasoning", message.reasoning},
+          {"answer", message.answer},
+          {"calls", calls},
+          {"finish_reason", or_null(message.openai_finish_reason())}};
+}
+
+using Reader = std::optional<tokenstop::MessageReader>;
+
+Reader reader_for(const RecordedRow& row) { return row.request ? Reader(*row.request) : Reader(); }
+
 void describe(const RecordedRow& row, const tokenstop::Result<Token>& result,
-              std::string_view message, Json& output) {
+              std::string_view message, const Reader& reader, Json& output) {
   output["text"] = result.text;
   output["tokens"] = result.tokens;
   output["reason"] = name(*result.reason);
@@ -30,27 +64,32 @@ void describe(const RecordedRow& row, const tokenstop::Result<Token>& result,
   if (!result.stop_tokens.empty()) output["stop"] = result.stop_tokens;
   output["sampled"] = result.sampled;
   if (!message.empty()) output["message"] = message;
+  if (!row.warnings.empty()) output["warnings"] = row.warnings;
+  if (reader) output["assistant"] = describe_message(reader->message());
   if (!row.rules.markup) return;
   output["parts"] = describe_parts(result.parts);
   output["channels"] = Json::array();
   for (const auto channel : result.channels) output["channels"].push_back(channel_name(channel));
   output["reasoning_tokens"] = result.reasoning_tokens;
-  const std::string_view finish_reason = result.openai_finish_reason();
-  output["finish_reason"] = finish_reason.empty() ? Json() : Json(finish_reason);
+  output["finish_reason"] = or_null(result.openai_finish_reason());
 }
 
 void play_row(const RecordedRow& row, Json& output) {
   tokenstop::Stream stream(row.rules);
   tokenstop::Result<Token> result;
+  Reader reader = reader_for(row);
   Json deltas = Json::array();
   const auto record = [&](const tokenstop::Delta<Token>& delta) {
     result.append(delta);
     deltas.push_back(
         {{"text", delta.text}, {"tokens", std::vector(delta.tokens.begin(), delta.tokens.end())}});
+    if (reader) deltas.back()["calls"] = describe_calls(reader->read(delta));
     if (!row.rules.markup) return;
     const auto forced = stream.forced();
+    const auto masked = stream.masked();
     deltas.back()["parts"] = describe_parts(delta.parts);
     deltas.back()["forced"] = std::vector(forced.begin(), forced.end());
+    deltas.back()["masked"] = std::vector(masked.begin(), masked.end());
   };
   std::size_t next = 0;
   for (const std::size_t width : row.steps) {
@@ -60,7 +99,7 @@ void play_row(const RecordedRow& row, Json& output) {
     record(stream.release());
   }
   if (!result.reason) record(stream.finish(row.finish));
-  describe(row, result, stream.message(), output);
+  describe(row, result, stream.message(), reader, output);
   output["deltas"] = std::move(deltas);
 }
 
@@ -75,8 +114,16 @@ void play_batch(const RecordedBatch& recorded, Json& output) {
   tokenstop::BatchDecodeLoop loop(logged_model, recorded.options);
   model.add_rows_to(loop);
   Json rows = Json::array();
-  for (const auto& result : loop.run())
-    describe(recorded.rows[result.id], result, result.message, rows.emplace_back());
+  std::vector<Reader> readers;
+  readers.reserve(recorded.rows.size());
+  for (const RecordedRow& row : recorded.rows) readers.push_back(reader_for(row));
+  const auto results = loop.run([&](const tokenstop::RowDelta<Token>& delta) {
+    if (Reader& reader = readers[delta.id]) reader->read(delta);
+  });
+  for (const auto& result : results) {
+    describe(recorded.rows[result.id], result, result.message, readers[result.id],
+             rows.emplace_back());
+  }
   output["rows"] = std::move(rows);
   output["fed"] = std::move(fed);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <tokenstop/detail/json/field.hpp>
+#include <tokenstop/detail/json/read_family.hpp>
 #include <tokenstop/regex.hpp>
 #include <tokenstop/rules.hpp>
 #include <utility>
@@ -41,38 +42,14 @@ tokenstop::StopSet<Symbol> read_stops(const Field& field, Read read) {
   return *field.require(tokenstop::StopSet<Symbol>::try_build(field.list(read)));
 }
 
-inline tokenstop::Markup::Marker read_marker(const Field& field) {
-  field.allow_only({"text", "to", "leading"});
-  const std::string text(field.at("text").text());
-  const std::string to(field.at("to").text());
-  const bool is_leading = field.at("leading").flag(false);
-  return {text, to, is_leading};
-}
-
 inline tokenstop::Markup read_markup(const Field& field) {
-  using tokenstop::Channel;
-  using tokenstop::Markup;
-  if (field.is_string()) return *field.require(Markup::try_preset(field.text()));
-  if (!field.is_object()) field.refuse("must be a preset's name or an object");
-  field.allow_only({"start", "sections"});
-  std::vector<Markup::Section> sections;
-  field.at("sections").for_each_member([&](std::string_view name, const Field& given) {
-    given.allow_only({"channel", "markers"});
-    Markup::Section& section = sections.emplace_back();
-    section.name = name;
-    section.channel = given.at("channel").one_of(
-        {Channel::Answer, Channel::Reasoning, Channel::ToolCall, Channel::Hidden},
-        tokenstop::channel_name);
-    if (const auto markers = given.at("markers")) section.markers = markers.list(read_marker);
-  });
-  return *field.require(
-      Markup::try_build(std::string(field.at("start").text()), std::move(sections)));
+  return *tokenstop::detail::read_markup(field);
 }
 
 inline Rules read_rules(const Field& field) {
   field.allow_only({"eos", "stop_tokens", "stop_strings", "max_tokens", "min_tokens", "include_eos",
                     "include_stop", "reasoning", "repetition", "markup", "hidden",
-                    "max_reasoning_tokens", "closing_tokens", "stop_regex"});
+                    "max_reasoning_tokens", "closing_tokens", "stop_regex", "must_answer"});
   Rules rules;
   if (const auto eos = field.at("eos")) rules.eos = read_ids(eos);
   if (const auto stops = field.at("stop_tokens"))
@@ -98,10 +75,11 @@ inline Rules read_rules(const Field& field) {
         tokenstop::Repetition{min_period ? min_period.count() : 1, rule.at("max_period").count(),
                               rule.at("count").count()};
   }
-  if (const auto markup = field.at("markup")) rules.markup = read_markup(markup);
+  if (const auto markup = field.at("markup")) rules.markup = replay::read_markup(markup);
   if (const auto ids = field.at("hidden")) rules.hidden = read_ids(ids);
   if (const auto cap = field.at("max_reasoning_tokens")) rules.max_reasoning_tokens = cap.count();
   if (const auto ids = field.at("closing_tokens")) rules.closing_tokens = read_ids(ids);
+  rules.must_answer = field.at("must_answer").flag(false);
   if (const auto regex = field.at("stop_regex")) {
     const auto patterns =
         regex.list([](const Field& pattern) { return std::string(pattern.text()); });

@@ -8,6 +8,7 @@ namespace replay {
 namespace {
 
 using Keys = std::vector<std::string_view>;
+using tokenstop::ModelFamily;
 using Checkpoint = tokenstop::Checkpoint<Token>;
 
 void refuse_beside(const Field& row, const char* key, std::initializer_list<const char*> others) {
@@ -38,28 +39,51 @@ std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded)
   return checkpoint;
 }
 
-Rules read_any_rules(const Field& row, const std::optional<Checkpoint>& checkpoint) {
-  Rules rules = checkpoint ? checkpoint->rules() : Rules();
-  if (const auto given = row.at("rules")) rules = read_rules(given);
-  if (const auto request = row.at("request"))
-    rules = *row.require(tokenstop::rules_from_request(request.json(), rules));
-  if (const auto prompt = row.at("prompt")) {
-    const std::string_view text = prompt.text();
-    if (rules.markup) rules.markup = rules.markup->after(text);
+/// A preset's name, or a family as ModelFamily::from_json reads one.
+ModelFamily family_named(const Field& field) {
+  return *field.require(field.is_object() ? ModelFamily::from_json(field.json())
+                                          : ModelFamily::try_preset(field.text()));
+}
+
+void read_request(const Field& field, std::optional<Checkpoint> checkpoint, RecordedRow& row) {
+  ModelFamily family;
+  if (const auto preset = field.at("preset")) family = family_named(preset);
+  if (checkpoint) {
+    if (field.at("preset")) checkpoint = checkpoint->with_family(family);
+    family = checkpoint->family();
+    row.rules = checkpoint->rules();
+    row.warnings = checkpoint->warnings();
   }
-  return rules;
+  if (const auto given = field.at("rules")) {
+    row.rules = read_rules(given);
+    const auto markup = given.at("markup");
+    if (markup) family = markup.is_string() ? family_named(markup) : ModelFamily(*row.rules.markup);
+  }
+  tokenstop::Tools tools;
+  if (const auto request = field.at("request")) {
+    row.rules = *field.require(tokenstop::rules_from_request(request.json(), row.rules));
+    tools = *field.require(tokenstop::tools_from_request(request.json()));
+  }
+  const std::string_view prompt = field.at("prompt").text("");
+  const std::string prefill = field.at("prefill") ? read_bytes(field.at("prefill")) : "";
+  if (!family.markup() && tools.offered.empty()) return;
+  row.request = field.require(tokenstop::ChatRequest<Token>::try_build(
+      row.rules, family, std::move(tools), {prompt, prefill}));
+  row.rules = row.request->rules;
 }
 
 RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
   keys.insert(keys.end(), {"tokens", "pieces", "rules", "request", "generation_config", "config",
-                           "tokenizer_config", "checkpoint", "prompt", "finish", "name", "why"});
+                           "tokenizer_config", "checkpoint", "preset", "prompt", "prefill",
+                           "finish", "name", "why"});
   field.allow_only(keys);
-  refuse_beside(field, "rules",
-                {"request", "generation_config", "config", "tokenizer_config", "checkpoint"});
+  refuse_beside(
+      field, "rules",
+      {"request", "generation_config", "config", "tokenizer_config", "checkpoint", "preset"});
   refuse_beside(field, "checkpoint", {"generation_config", "config", "tokenizer_config"});
   const std::optional<Checkpoint> checkpoint = read_checkpoint(field, loaded);
   RecordedRow row;
-  row.rules = read_any_rules(field, checkpoint);
+  read_request(field, checkpoint, row);
   row.tokens = read_ids(field.at("tokens"));
   const std::size_t count = row.tokens.size();
 

@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <tokenstop/batch_decode_loop.hpp>
-#include <tokenstop/checkpoint.hpp>
+#include <tokenstop/chat_request.hpp>
 #include <variant>
 #include <vector>
 
@@ -21,6 +22,9 @@ struct RecordedRow {
   std::vector<std::string> pieces;                          ///< one per token
   std::vector<std::size_t> steps;                           ///< they sum to the number of tokens
   tokenstop::Reason finish = tokenstop::Reason::Cancelled;  ///< if the tokens run out
+  /// For a row that has a markup, or whose request has tools. It has the same rules.
+  std::optional<tokenstop::ChatRequest<Token>> request = {};
+  std::vector<std::string> warnings = {};
 };
 
 struct RecordedBatch {

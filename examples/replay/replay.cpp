@@ -32,10 +32,12 @@ std::string printable(const Output& value) {
   return text;
 }
 
-/// An object is compared on the keys that `expected` gives, and a list in full.
+/// An object is compared on the keys that `expected` gives, and a list in full. So are a call's
+/// arguments, in any order.
 void compare(const std::string& place, const nlohmann::json& expected, const Output& actual,
              std::vector<std::string>& differences) {
-  if (expected.is_object() && actual.is_object()) {
+  const bool is_arguments = std::string_view(place).substr(place.rfind('.') + 1) == "arguments";
+  if (expected.is_object() && actual.is_object() && !is_arguments) {
     for (const auto& [key, value] : expected.items()) {
       const std::string inner = place + (place.empty() ? "" : ".") + tokenstop::escape(key);
       if (actual.contains(key)) {
@@ -51,7 +53,7 @@ void compare(const std::string& place, const nlohmann::json& expected, const Out
     }
   } else if (place == "error" && expected.is_string()
                  ? actual.get<std::string>().find(expected.get<std::string>()) == std::string::npos
-                 : Output(expected) != actual) {
+                 : expected != nlohmann::json(actual)) {
     differences.push_back(
         fmt::format("{}: expected {}, got {}", place, printable(expected), printable(actual)));
   }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -16,6 +17,8 @@
 #include <utility>
 #include <vector>
 
+#include "detail/family/recognition.hpp"
+#include "detail/family/speller.hpp"
 #include "detail/json/checkpoint_files.hpp"
 #include "detail/json/default_rules.hpp"
 #include "detail/json/eos.hpp"
@@ -24,6 +27,7 @@
 #include "detail/support/integers.hpp"
 #include "error.hpp"
 #include "markup.hpp"
+#include "model_family.hpp"
 #include "rules.hpp"
 
 namespace tokenstop {
@@ -37,9 +41,14 @@ namespace tokenstop {
 template <class Token = std::int32_t>
 class Checkpoint {
  public:
+  using Families = std::vector<ModelFamily>;
+
   /// Reads generation_config.json, config.json, tokenizer_config.json and tokenizer.json, some of
-  /// which may be missing. The error names the file and the key.
-  static Expected<Checkpoint> load(const std::filesystem::path& folder) {
+  /// which may be missing, and the chat template. The error names the file and the key.
+  static Expected<Checkpoint> load(const std::filesystem::path& folder) { return load(folder, {}); }
+
+  /// The same, with families of your own to recognise. They outrank the built-in ones.
+  static Expected<Checkpoint> load(const std::filesystem::path& folder, const Families& own) {
     detail::CheckpointFiles files(folder);
     if (!files.generation_config() && !files.config() && !files.tokenizer_config() &&
         !files.tokenizer()) {
@@ -48,7 +57,7 @@ class Checkpoint {
           "tokenizer.json" +
           files.in_folder());
     }
-    return read(files);
+    return read(files, own);
   }
 
   /// The same from files that are already parsed, with null for a missing one. It has no pieces.
@@ -56,7 +65,35 @@ class Checkpoint {
                                            const nlohmann::json& config,
                                            const nlohmann::json& tokenizer_config) {
     detail::CheckpointFiles files(generation_config, config, tokenizer_config);
-    return read(files);
+    return read(files, {});
+  }
+
+  /// For an engine that has no folder, as with a GGUF file. `pieces` has each id's bytes in the
+  /// middle of a text, and those of the `special` ids too.
+  static Expected<Checkpoint> from_vocabulary(const std::vector<std::string>& pieces,
+                                              const std::vector<Token>& special,
+                                              const std::vector<Token>& eos,
+                                              std::string_view chat_template,
+                                              const Families& own = {}) {
+    if (pieces.size() > detail::max_vocabulary_size ||
+        chat_template.size() > Limits().max_json_bytes) {
+      return Error("checkpoint: past the limit of " + std::to_string(detail::max_vocabulary_size) +
+                   " pieces, or of " + std::to_string(Limits().max_json_bytes) +
+                   " bytes in a template");
+    }
+    Data data;
+    for (const std::vector<Token>* ids : {&special, &eos}) {
+      for (const Token id : *ids) {
+        if (static_cast<std::uint64_t>(id) < pieces.size()) continue;
+        return Error("checkpoint: the id " + std::to_string(id) + " has no piece among the " +
+                     std::to_string(pieces.size()));
+      }
+    }
+    data.rules.eos = eos;
+    data.rules.hidden = special;
+    data.pieces = detail::PieceTable(pieces);
+    data.evidence = detail::Evidence(chat_template, detail::named_pieces(pieces));
+    return recognised(std::move(data), own);
   }
 
   // With no move, so that no Checkpoint is ever empty.
@@ -65,18 +102,34 @@ class Checkpoint {
   ~Checkpoint() = default;
 
   /// A server's defaults: the EOS ids, the special tokens as `hidden`, generation_config.json's
-  /// stops and cap, the markup of `preset()`, and its `closing_tokens`.
-  Rules<Token> rules() const { return data_->rules; }
+  /// stops and cap, the markup of `family()`, and its `closing_tokens`.
+  Rules<Token> rules() const {
+    Rules<Token> all = data_->rules;
+    all.markup = family_.markup();
+    all.closing_tokens = closing_tokens_;
+    return all;
+  }
 
   /// The same with a markup of your choice, or none, and the `closing_tokens` that go with it.
   Rules<Token> rules(const std::optional<Markup>& markup) const {
     Rules<Token> chosen = data_->rules;
-    data_->set_markup(chosen, markup);
+    chosen.markup = markup;
+    chosen.closing_tokens =
+        markup ? data_->closing_tokens(family_of(*markup)) : std::vector<Token>();
     return chosen;
   }
 
-  /// The preset with the most markers among the model's named tokens; empty if none has one.
-  std::string_view preset_name() const noexcept { return data_->preset; }
+  /// As the chat template shows it, or else the vocabulary. With none, its name is empty.
+  const ModelFamily& family() const noexcept { return family_; }
+  std::string_view preset_name() const noexcept { return family_.name(); }
+
+  /// The same model with a family of your choice.
+  Checkpoint with_family(const ModelFamily& family) const { return Checkpoint(data_, family); }
+
+  /// For the engine's log: what the template writes that the family does not read.
+  std::vector<std::string> warnings() const {
+    return data_->evidence.warnings(detail::record_of(family_));
+  }
 
   /// False without a tokenizer.json. Every piece is then empty.
   bool has_pieces() const noexcept { return vocabulary_size() != 0; }
@@ -96,32 +149,53 @@ class Checkpoint {
   }
 
  private:
+  /// All that does not depend on the family.
   struct Data {
     Rules<Token> rules;
-    std::string preset;
     detail::PieceTable pieces;
     std::map<std::string, Token, std::less<>> added_ids;
+    detail::Evidence evidence;
 
-    std::optional<Token> id_of(std::string_view text) const {
-      if (const auto added = added_ids.find(text); added != added_ids.end()) return added->second;
+    /// The family's closing text, or failing that its marker alone.
+    std::vector<Token> closing_tokens(const ModelFamily& family) const {
+      const std::string text = evidence.closing_text(detail::record_of(family));
+      detail::Speller<Token> speller(text);
+      const auto offer = [&](Token id, std::string_view piece) {
+        const bool ends_row = std::count(rules.eos.begin(), rules.eos.end(), id) != 0;
+        if (!ends_row || piece == text) speller.offer(id, piece);
+      };
+      for (const auto& [piece, id] : added_ids) offer(id, piece);
       for (std::size_t id = 0; id < pieces.size() && detail::fits<Token>(id); ++id) {
-        if (pieces.piece(id, false) == text) return static_cast<Token>(id);
+        offer(static_cast<Token>(id), pieces.piece(id, false));
       }
-      return std::nullopt;
-    }
-
-    void set_markup(Rules<Token>& target, const std::optional<Markup>& markup) const {
-      target.markup = markup;
-      target.closing_tokens.clear();
-      const std::string_view marker = target.markup ? detail::closing_marker(*target.markup) : "";
-      if (const auto id = marker.empty() ? std::nullopt : id_of(marker))
-        target.closing_tokens = {*id};
+      const std::vector<Token> ids = speller.spell();
+      return ids.empty() ? speller.spell(text.size() - detail::skip_blanks(text).size()) : ids;
     }
   };
 
-  explicit Checkpoint(Data data) : data_(std::make_shared<const Data>(std::move(data))) {}
+  Checkpoint(std::shared_ptr<const Data> data, const ModelFamily& family)
+      : data_(std::move(data)), family_(family), closing_tokens_(data_->closing_tokens(family)) {}
 
-  static Expected<Checkpoint> read(detail::CheckpointFiles& files) {
+  static Checkpoint recognised(Data data, const Families& own) {
+    Families families;
+    for (const std::string_view name : Markup::preset_names())
+      families.push_back(ModelFamily::preset(name));
+    families.insert(families.end(), own.begin(), own.end());
+    std::vector<const detail::FamilyRecord<Markup::Section>*> records;
+    for (const ModelFamily& family : families) records.push_back(&detail::record_of(family));
+    const std::size_t index = data.evidence.recognise(records);
+    return Checkpoint(std::make_shared<const Data>(std::move(data)),
+                      index < families.size() ? families[index] : ModelFamily());
+  }
+
+  static ModelFamily family_of(const Markup& markup) {
+    for (const std::string_view name : Markup::preset_names()) {
+      if (&Markup::preset(name).sections() == &markup.sections()) return ModelFamily::preset(name);
+    }
+    return ModelFamily(markup);
+  }
+
+  static Expected<Checkpoint> read(detail::CheckpointFiles& files, const Families& own) {
     Data data;
     data.rules.eos = detail::read_eos<Token>(files);
     detail::read_generation_config(files, data.rules);
@@ -136,13 +210,15 @@ class Checkpoint {
     data.rules.hidden = special;
 
     if (files.tokenizer()) data.pieces = detail::PieceTable(files, added);
-    data.preset = detail::choose_preset(detail::named_tokens(files.tokenizer_config(), added));
-    if (!data.preset.empty()) data.set_markup(data.rules, Markup::preset(data.preset));
+    data.evidence = detail::Evidence(detail::read_chat_templates(files),
+                                     detail::named_tokens(files.tokenizer_config(), added));
     if (files.error()) return *files.error();
-    return Checkpoint(std::move(data));
+    return recognised(std::move(data), own);
   }
 
   std::shared_ptr<const Data> data_;
+  ModelFamily family_;
+  std::vector<Token> closing_tokens_;
 };
 
 }  // namespace tokenstop

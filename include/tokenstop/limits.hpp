@@ -19,6 +19,8 @@ struct Limits {
   // For requests, and off unless a server sets them.
   std::size_t max_tokens_ceiling = SIZE_MAX;  ///< a cap, or the lack of one, is lowered to this
   std::size_t vocabulary_size = 0;            ///< stop ids must be below it; 0 if it is not known
+
+  std::size_t max_tools = 4096;  ///< in one request
 };
 
 namespace detail {
@@ -33,7 +35,8 @@ inline Limits in_force(const Limits& asked) {
           (std::min)(asked.max_patterns, most.max_patterns),
           (std::min)(asked.max_pattern_bytes, most.max_pattern_bytes),
           asked.max_tokens_ceiling,
-          asked.vocabulary_size};
+          asked.vocabulary_size,
+          (std::min)(asked.max_tools, most.max_tools)};
 }
 
 }  // namespace detail

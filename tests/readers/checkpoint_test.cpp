@@ -249,7 +249,7 @@ TEST_CASE("a file that is cut short anywhere, or is a Git LFS pointer, is called
   }
 }
 
-TEST_CASE("the preset is the one with the most markers among the named tokens") {
+TEST_CASE("with no template, the named tokens show the family") {
   struct Case {
     std::vector<std::string> tokens;
     std::string preset;

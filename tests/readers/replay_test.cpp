@@ -141,13 +141,15 @@ TEST_CASE("a row with a markup has more keys, alone and in a batch") {
   auto expected = nlohmann::json::parse(R"(
     {"text": "Hm", "tokens": [5], "reason": "context_full", "stop": null, "sampled": 1,
      "parts": [{"channel": "reasoning", "section": "thinking", "index": 0, "text": "Hm", "closed": false}],
-     "channels": ["reasoning"], "reasoning_tokens": 1, "finish_reason": "length"})");
+     "channels": ["reasoning"], "reasoning_tokens": 1, "finish_reason": "length",
+     "assistant": {"reasoning": "Hm", "answer": "", "calls": [], "finish_reason": "length"}})");
   CHECK(nlohmann::json::parse(Replayed(R"({"rows": [)" + row + "]}").output)["rows"][0] ==
         expected);
 
   expected["name"] = nullptr;
-  expected["deltas"] = nlohmann::json::parse(R"([{"text": "Hm", "tokens": [5], "forced": [9]},
-                                                 {"text": "", "tokens": [], "parts": [], "forced": []}])");
+  expected["deltas"] = nlohmann::json::parse(R"([
+    {"text": "Hm", "tokens": [5], "calls": [], "forced": [9], "masked": []},
+    {"text": "", "tokens": [], "calls": [], "parts": [], "forced": [], "masked": []}])");
   expected["deltas"][0]["parts"] = expected["parts"];
   CHECK(nlohmann::json::parse(Replayed(row).output) == expected);
 }

@@ -41,6 +41,15 @@ class CheckpointFiles {
   FileField config() { return file("config.json"); }
   FileField tokenizer_config() { return file("tokenizer_config.json"); }
   FileField tokenizer() { return file("tokenizer.json"); }
+  FileField chat_template() { return file("chat_template.json"); }
+
+  /// A file that is no JSON, as UTF-8. Empty if it is missing.
+  std::string text(const char* name) {
+    std::string bytes;
+    if (!folder_ || error()) return bytes;
+    if (const auto cause = read_bytes(*folder_ / name, bytes)) refuse(*folder_ / name, *cause);
+    return bytes.size() < 2 ? bytes : to_utf8(bytes, encoding_of(bytes[0], bytes[1]));
+  }
 
   /// " in FOLDER", if there is a folder.
   std::string in_folder() const { return folder_ ? " in " + shown(*folder_) : ""; }
@@ -59,34 +68,43 @@ class CheckpointFiles {
     nlohmann::json& root = entry->second;
     if (is_new && folder_ && !error()) {
       const std::filesystem::path path = *folder_ / name;
-      if (const auto cause = read(path, root, CheckpointFilter(name)))
-        fail(shown(path) + " is unreadable: " + *cause);
+      if (const auto cause = read(path, root, CheckpointFilter(name))) refuse(path, *cause);
     }
     if (!root.is_null()) FileField::file(root, name, &error_).object();
     return FileField::file(error() ? missing_ : root, name, &error_);
   }
 
+  void refuse(const std::filesystem::path& path, const std::string& cause) {
+    fail(shown(path) + " is unreadable: " + cause);
+  }
+
   /// Returns what went wrong. A link that leads nowhere is there, and unreadable.
-  static std::optional<std::string> read(const std::filesystem::path& path, nlohmann::json& root,
-                                         JsonFilter filter) {
+  static std::optional<std::string> read_bytes(const std::filesystem::path& path,
+                                               std::string& bytes) {
     std::error_code code;
     if (std::filesystem::symlink_status(path, code).type() == std::filesystem::file_type::not_found)
       return std::nullopt;
     const auto size = std::filesystem::file_size(path, code);
     if (code) return code.message();
-    if (size == 0) return "it is empty";
+    if (size == 0 && path.extension() == ".json") return "it is empty";
     if (size > Limits().max_json_bytes) return too_many_bytes({});
-    std::string bytes(static_cast<std::size_t>(size), '\0');
+    bytes.resize(static_cast<std::size_t>(size));
     if (!std::ifstream(path, std::ios::binary)
              .read(bytes.data(), static_cast<std::streamsize>(size)))
       return "it could not be opened and read";
-
-    const auto error = parse_into(root, bytes, {}, std::move(filter));
-    if (!error) return std::nullopt;
     if (bytes.rfind("version https://git-lfs.", 8) != std::string::npos)
       return "it is a Git LFS pointer, and not the file; run git lfs pull";
+    return std::nullopt;
+  }
+
+  static std::optional<std::string> read(const std::filesystem::path& path, nlohmann::json& root,
+                                         JsonFilter filter) {
+    std::string bytes;
+    if (auto cause = read_bytes(path, bytes); cause || bytes.empty()) return cause;
+    const auto error = parse_into(root, bytes, {}, std::move(filter));
+    if (!error) return std::nullopt;
     if (!error->is_cut_short) return error->message;
-    return "it is cut short, at " + std::to_string(size) + " bytes: " + error->message;
+    return "it is cut short, at " + std::to_string(bytes.size()) + " bytes: " + error->message;
   }
 
   std::optional<std::filesystem::path> folder_;

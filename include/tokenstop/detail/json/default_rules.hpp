@@ -2,8 +2,8 @@
 
 // What a checkpoint's files say of a server's default rules, besides the EOS.
 
-#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "../../markup.hpp"
 #include "../../rules.hpp"
+#include "../support/text.hpp"
 #include "checkpoint_files.hpp"
 #include "tokenizer.hpp"
 #include "value.hpp"
@@ -36,59 +36,41 @@ void read_generation_config(CheckpointFiles& files, Rules<Token>& rules) {
 }
 
 /// The texts of the added tokens, and of tokenizer_config.json's `*_token` values.
-inline std::set<std::string_view> named_tokens(const FileField& tokenizer_config,
-                                               const std::vector<AddedToken>& added) {
-  std::set<std::string_view> texts;
-  for (const AddedToken& token : added) texts.insert(token.text());
-  if (!tokenizer_config) return texts;
+inline std::set<std::string, std::less<>> named_tokens(const FileField& tokenizer_config,
+                                                       const std::vector<AddedToken>& added) {
+  std::set<std::string, std::less<>> texts;
+  for (const AddedToken& token : added) texts.emplace(token.text());
   for (const auto& item : tokenizer_config.json().items()) {
     const std::string& key = item.key();
     if (std::string_view(key).substr(key.rfind('_') + 1) == "token")
-      texts.insert(token_text(tokenizer_config.at(key)));
+      texts.emplace(token_text(tokenizer_config.at(key)));
   }
   return texts;
 }
 
-/// How many of a markup's distinct markers are among `tokens`.
-inline std::size_t count_markers(const Markup& markup, const std::set<std::string_view>& tokens) {
-  const auto is_token = [&](const Markup::Marker& marker) {
-    return tokens.count(marker.text) != 0;
-  };
-  // A row that never left a hidden first section would show nothing: Phi has harmony's `<|end|>`.
-  const auto& start = markup.start();
-  if (start.channel == Channel::Hidden &&
-      std::none_of(start.markers.begin(), start.markers.end(), is_token)) {
-    return 0;
+/// The same for a bare vocabulary, which does not say what was added. No marker begins in a word.
+inline std::set<std::string, std::less<>> named_pieces(const std::vector<std::string>& pieces) {
+  std::set<std::string, std::less<>> texts;
+  for (const std::string& piece : pieces) {
+    if (piece.size() > 4 && !is_word_byte(piece[0]) && !is_blank(piece[0])) texts.insert(piece);
   }
-  std::set<std::string_view> found;
-  for (const Markup::Section& section : markup.sections()) {
-    for (const Markup::Marker& marker : section.markers) {
-      if (is_token(marker)) found.insert(marker.text);
-    }
-  }
-  return found.size();
+  return texts;
 }
 
-/// The preset with the most markers among `tokens`; empty if none has one.
-inline std::string choose_preset(const std::set<std::string_view>& tokens) {
-  std::string best;
-  std::size_t most = 0;
-  for (const auto& name : Markup::preset_names()) {
-    const std::size_t count = count_markers(Markup::preset(name), tokens);
-    if (count == 0 || count < most || (count == most && name != "qwen3")) continue;
-    best = name;
-    most = count;
+/// All of the model's chat templates, end to end. As in transformers, a file of their own outranks
+/// tokenizer_config.json.
+inline std::string read_chat_templates(CheckpointFiles& files) {
+  std::string text = files.text("chat_template.jinja");
+  if (!text.empty()) return text;
+  const FileField own = files.chat_template().at("chat_template");
+  const FileField given = own ? own : files.tokenizer_config().at("chat_template");
+  if (given.is_object()) {
+    given.for_each_member([&](std::string_view, const FileField& named) { text += named.text(); });
+  } else {
+    given.for_each(
+        [&](const FileField& one) { text += (one.is_object() ? one.at("template") : one).text(); });
   }
-  return best;
-}
-
-/// The first marker of the first reasoning section; empty if there is none.
-inline std::string_view closing_marker(const Markup& markup) {
-  for (const Markup::Section& section : markup.sections()) {
-    if (section.channel == Channel::Reasoning && !section.markers.empty())
-      return section.markers.front().text;
-  }
-  return {};
+  return text;
 }
 
 }  // namespace tokenstop::detail

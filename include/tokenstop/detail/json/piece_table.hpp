@@ -20,6 +20,12 @@ class PieceTable {
  public:
   PieceTable() = default;
 
+  explicit PieceTable(const std::vector<std::string>& pieces) {
+    for (const std::string& piece : pieces) {
+      for (int copy = 0; copy < 2; ++copy) offsets_.push_back((bytes_ += piece).size());
+    }
+  }
+
   /// Of two added tokens with one id, the later counts.
   PieceTable(CheckpointFiles& files, const std::vector<AddedToken>& added) {
     const std::vector<Spelling> spellings = read_spellings(files, added);

@@ -1,0 +1,160 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "call.hpp"
+#include "input.hpp"
+#include "literal_reader.hpp"
+
+namespace tokenstop::detail {
+
+/// The text of a string that a LiteralReader has written.
+inline std::string unquoted(const std::string& json) {
+  const auto value = nlohmann::json::parse(json, nullptr, false);
+  return value.is_string() ? value.get<std::string>() : "";
+}
+
+/// Reads arguments that are one literal: JSON, Gemma's or Python's.
+class ArgumentsReader {
+ public:
+  ArgumentsReader(const CallContext& context, const CallForm& form)
+      : context_(&context), form_(&form), literal_(dialect_of(form.syntax), context.max_depth) {
+    if (form.syntax == Syntax::Python) literal_.expect_keywords();
+  }
+
+  std::size_t depth() const { return literal_.depth(); }
+
+  Step read(Input& in, CallSoFar& call) {
+    if (!call.has_arguments && !wrapped_) {
+      if (const Step step = begin(in, call); step != Step::Again) return step;
+    }
+    const Step step = literal_.read(in, wrapped_ ? *wrapped_ : call.json);
+    if (step != Step::Done) return step;
+    return wrapped_ ? unwrap(call) : complete(call, "");
+  }
+
+ private:
+  static Dialect dialect_of(Syntax syntax) {
+    if (syntax == Syntax::Python) return Dialect::Python;
+    return syntax == Syntax::Gemma ? Dialect::Gemma : Dialect::Json;
+  }
+
+  Step begin(Input& in, CallSoFar& call) {
+    in.take_blanks();
+    const bool is_json = dialect_of(form_->syntax) == Dialect::Json;
+    if (in.text.empty()) {
+      const bool has_none = in.is_final && form_->syntax == Syntax::Json && form_->end.empty();
+      return has_none && context_->offered(call.name) ? complete(call, "{}") : in.wait();
+    }
+    if (in.text[0] == (form_->syntax == Syntax::Python ? '(' : '{')) {
+      call.has_arguments = true;
+      return Step::Again;
+    }
+    if (is_json && (in.text[0] == '"' || in.text[0] == 'n')) {
+      wrapped_.emplace();
+      return Step::Again;
+    }
+    if (form_->syntax == Syntax::Object || form_->syntax == Syntax::Python) return Step::Failed;
+    Matched end = in.match(form_->end);
+    if (end.match == Match::No) end = in.match(context_->closers);
+    return end.match == Match::Yes ? complete(call, "{}") : Input::unmatched(end);
+  }
+
+  /// Arguments that came as a string, or as null.
+  Step unwrap(CallSoFar& call) const {
+    const std::string text = unquoted(*wrapped_);
+    Input in{trim(text), true};
+    // After a name, "" may as well be the start of code.
+    if (in.text.empty())
+      return form_->syntax == Syntax::Object || *wrapped_ == "null" ? complete(call, "{}")
+                                                                    : Step::Failed;
+    std::string json;
+    const bool is_object =
+        in.text[0] == '{' &&
+        LiteralReader(Dialect::Json, context_->max_depth).read(in, json) == Step::Done;
+    return is_object && in.text.empty() ? complete(call, json) : Step::Failed;
+  }
+
+  static Step complete(CallSoFar& call, std::string_view json) {
+    call.json += json;
+    call.has_arguments = call.is_complete = true;
+    return Step::Done;
+  }
+
+  const CallContext* context_;
+  const CallForm* form_;
+  LiteralReader literal_;
+  std::optional<std::string> wrapped_;
+};
+
+/// Reads a JSON object that has the name and the arguments, from after its brace.
+class ObjectReader {
+ public:
+  ObjectReader(const CallContext& context, const CallForm& form)
+      : context_(&context), form_(&form) {}
+
+  std::size_t depth() const {
+    return 1 + (arguments_ ? arguments_->depth() : other_ ? other_->depth() : 0);
+  }
+
+  /// Gives Again once the call is whole, since that may be well before the object ends.
+  Step read(Input& in, CallSoFar& call) {
+    if (!arguments_ && !other_) return read_key(in, call);
+    const Step step = arguments_ ? arguments_->read(in, call) : other_->read(in, value_);
+    if (step != Step::Done) return step;
+    arguments_.reset();
+    other_.reset();
+    if (is_name_) call.name = unquoted(value_);
+    value_.clear();
+    return is_name_ && call.name.empty() ? Step::Failed : Step::Again;
+  }
+
+ private:
+  Step read_key(Input& in, CallSoFar& call) {
+    in.take_blanks();
+    if (begins_with(in.text, "}")) {
+      // Arguments that stand beside the name would be lost.
+      if (call.name.empty() || (!call.is_complete && has_unknown_key_)) return Step::Failed;
+      in.take(1);
+      if (!call.is_complete) call.json = "{}";
+      call.has_arguments = call.is_complete = true;
+      return Step::Done;
+    }
+    const Matched found = in.match(std::string_view(has_key_ ? ",\n\"$key\"\n:" : "\"$key\"\n:"));
+    if (found.match != Match::Yes) {
+      const bool is_whole = call.is_complete && !call.name.empty();
+      return found.match == Match::No && is_whole ? Step::Done : Input::unmatched(found);
+    }
+    const std::string_view key = found.key;
+    const bool is_arguments = key == "arguments" || key == "parameters";
+    is_name_ = key == "name" || key == "tool_name";
+    if (is_name_ ? !call.name.empty() : is_arguments && call.is_complete) return Step::Failed;
+    has_unknown_key_ |=
+        !is_name_ && !is_arguments && key != "type" && key != "id" && key != "tool_call_id";
+    has_key_ = true;
+    in.take(found.length);
+    if (is_arguments) {
+      arguments_.emplace(*context_, *form_);
+    } else {
+      other_.emplace(Dialect::Json, context_->max_depth);
+    }
+    return Step::Again;
+  }
+
+  const CallContext* context_;
+  const CallForm* form_;
+  std::optional<ArgumentsReader> arguments_;
+  std::optional<LiteralReader> other_;  // any other key's value,
+  std::string value_;                   // and its JSON
+  bool is_name_ = false;
+  bool has_key_ = false;
+  bool has_unknown_key_ = false;
+};
+
+}  // namespace tokenstop::detail
