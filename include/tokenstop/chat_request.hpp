@@ -14,12 +14,14 @@
 
 #include "checkpoint.hpp"
 #include "detail/message/call.hpp"
+#include "detail/message/read_response.hpp"
 #include "detail/message/read_tools.hpp"
 #include "detail/message/tool_markup.hpp"
 #include "error.hpp"
 #include "json.hpp"
 #include "limits.hpp"
 #include "model_family.hpp"
+#include "response_options.hpp"
 #include "rules.hpp"
 #include "tools.hpp"
 
@@ -82,6 +84,9 @@ class ChatRequest {
   /// For each of its rows. Any but the markup may be changed before they start.
   Rules<Token> rules;
 
+  /// For its writer. The engine adds `prompt_tokens`.
+  ResponseOptions response;
+
   const Tools& tools() const noexcept { return context_->tools; }
 
  private:
@@ -100,9 +105,9 @@ Expected<Tools> tools_from_request(const Json& body, const Limits& limits = {}) 
   return detail::read_tools(body, detail::in_force(limits));
 }
 
-/// Reads the rules, over the model's defaults, and the tools. `body` is its text, or any
-/// nlohmann::basic_json. To accept `stop_regex`, pass regex.hpp's `compile_regex`. The error is fit
-/// to return as an HTTP 400.
+/// Reads the rules, over the model's defaults, the tools and the options of the response. `body` is
+/// its text, or any nlohmann::basic_json. To accept `stop_regex`, pass regex.hpp's `compile_regex`.
+/// The error is fit to return as an HTTP 400.
 template <class Token, class Body, class Compile = std::nullptr_t>
 Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Checkpoint<Token>& model,
                                                TurnStart turn = {}, const Limits& limits = {},
@@ -110,10 +115,16 @@ Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Checkpoin
   if constexpr (detail::is_json<Body>) {
     auto tools = tools_from_request(body, limits);
     if (!tools) return tools.error();
+    auto response = detail::read_response_options(body);
+    if (!response) return response.error();
     auto rules = rules_from_request(body, model.rules(), limits, std::move(compile_regex));
     if (!rules) return rules.error();
-    return ChatRequest<Token>::try_build(std::move(rules).value(), model.family(),
-                                         std::move(tools).value(), turn, limits);
+    auto built = ChatRequest<Token>::try_build(std::move(rules).value(), model.family(),
+                                               std::move(tools).value(), turn, limits);
+    if (!built) return built;
+    ChatRequest<Token> request = built.value();
+    request.response = std::move(response).value();
+    return request;
   } else {
     const Limits bounds = detail::in_force(limits);
     const auto json = detail::parse("request", body, bounds, detail::ChatRequestFilter(bounds));

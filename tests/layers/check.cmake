@@ -12,6 +12,7 @@ set(below_core ${below_batch} batch)
 set(below_json ${below_core})
 set(below_regex ${below_core})
 set(below_message ${below_core} json)
+set(below_writer ${below_message} message)
 set(below_testing ${below_core})
 
 file(GLOB_RECURSE headers RELATIVE "${HEADERS}" "${HEADERS}/*.hpp")

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -50,14 +52,13 @@ inline std::string past_max_tools(const Limits& limits) {
   return "past the limit of " + std::to_string(limits.max_tools) + " tools";
 }
 
-/// A JsonFilter that builds what RequestFilter does, and the tools up to their limits.
+/// A JsonFilter that builds what RequestFilter does, and a chat's own keys up to their limits.
 class ChatRequestFilter {
  public:
   explicit ChatRequestFilter(const Limits& limits) : rules_(limits), limits_(limits) {}
 
   Expected<bool> operator()(const JsonPath& path, const nlohmann::json& value) {
-    if (path.empty() ||
-        (path[0] != "tools" && path[0] != "tool_choice" && path[0] != "parallel_tool_calls")) {
+    if (path.empty() || std::count(std::begin(keys), std::end(keys), path[0]) == 0) {
       return rules_(path, value);
     }
     if (path[0] == "tools" && path.size() == 2 && ++tools_ > limits_.max_tools) {
@@ -69,6 +70,9 @@ class ChatRequestFilter {
   }
 
  private:
+  static constexpr std::string_view keys[] = {"tools", "tool_choice", "parallel_tool_calls",
+                                              "model", "stream",      "stream_options",
+                                              "n",     "logprobs",    "top_logprobs"};
   static constexpr std::size_t max_values = 1048576;
 
   RequestFilter rules_;
