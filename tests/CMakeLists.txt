@@ -52,7 +52,7 @@ endif()
 if(UNIX)
   add_subdirectory(memory)
 endif()
-foreach(folder property docs readers unit released regex presets layers)
+foreach(folder property message docs readers unit released regex presets layers)
   add_subdirectory(${folder})
 endforeach()
 

@@ -4,6 +4,7 @@
 #include <tokenstop/regex.hpp>
 
 #include "../support/stress.hpp"
+#include "calls.hpp"
 #include "contenders.hpp"
 #include "stops.hpp"
 
@@ -92,6 +93,23 @@ void add_chat(const Corpus& corpus, const Strings& stops) {
   add_start("start/chat", chat_rules(stops, 1000));
 }
 
+void add_calls(const Corpus& corpus, const Strings& stops) {
+  const tokenstop::ChatRequest<> request = request_to_write(chat_rules(stops, 4));
+  const auto add_call = [&](const std::string& name, const std::string& text, auto work) {
+    add(name, text.size() / call_piece, [=] { work(request, text); });
+  };
+  const auto row_alone = [](const auto& same, std::string_view text) {
+    stream_call(same, text, [](const auto& delta) { benchmark::DoNotOptimize(delta); });
+  };
+  const std::string file(corpus.pieces[0].data(), 655360);
+  for (const auto& [syntax, write] : {std::pair{"json", &call_in_json}, {"tags", &call_in_tags}}) {
+    add_call(fmt::format("call_row/{}", syntax), write(file.substr(0, 65536)), row_alone);
+    add_call(fmt::format("call/{}/1x", syntax), write(file.substr(0, 65536)), read_call);
+    add_call(fmt::format("call/{}/10x", syntax), write(file), read_call);
+  }
+  add_call("call_parsed_again", call_in_json(file.substr(0, 65536)), parse_call_again);
+}
+
 /// Runs `rows` rows of `length` tokens at a time, beside `ended` that end at once.
 void add_loop(const std::string& name, const Corpus& corpus, const Strings& stops, std::size_t rows,
               std::size_t length, std::size_t ended = 0) {
@@ -131,6 +149,7 @@ void run(const char* manual, const char* chinese_file) {
 
   const Strings four(stops.begin(), stops.begin() + 4);
   add_chat(prose, four);
+  add_calls(prose, four);
   add_pushes(
       "chinese", hanzi,
       std::make_shared<Tokenstop<true>>(rules_with({stops[0], stops[1], "用户：", "的答案如上"})));

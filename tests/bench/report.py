@@ -61,6 +61,18 @@ def print_chat(times: Times) -> None:
     print(f"\nHyperscan takes {times['hyperscan/4'] / chat:.1f}× as long as the chat row.\n")
 
 
+def print_calls(times: Times) -> None:
+    print("| a 64 KiB call | the row alone | with a `MessageReader` | ratio | at 640 KiB |")
+    print("|---|--:|--:|--:|--:|")
+    for syntax, label in (("json", "in JSON"), ("tags", "in tags")):
+        alone, read = times[f"call_row/{syntax}"], times[f"call/{syntax}/1x"]
+        longer = times[f"call/{syntax}/10x"]
+        print(f"| {label} | {alone:.1f} | {read:.1f} | {read / alone:.1f}× | {longer:.1f} |")
+    again = times["call_parsed_again"]
+    ratio = again / times["call/json/1x"]
+    print(f"\nParsing again takes {again:,.0f} ns a token, or {ratio:,.0f}× as long.\n")
+
+
 def print_stop_counts(times: Times) -> None:
     print("| stops |", " | ".join(CONTENDERS.values()), "|")
     print("|--:" * (len(CONTENDERS) + 1) + "|")
@@ -122,6 +134,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     measured = fastest(arguments.results) | compile_times()
     print_chat(measured)
+    print_calls(measured)
     print_stop_counts(measured)
     print_ratios(measured)
     if arguments.plot:

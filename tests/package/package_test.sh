@@ -81,5 +81,6 @@ if ((with_parts)); then
   for way in from-subdirectory from-git; do
     consume_part "$way" regex
     consume_part "$way" checkpoint -Unlohmann_json_DIR
+    consume_part "$way" message
   done
 fi

@@ -51,7 +51,7 @@ file(GLOB_RECURSE headers RELATIVE ${include} CONFIGURE_DEPENDS ${include}/*.hpp
 foreach(header IN LISTS headers)
   # The core is given no path to any other library.
   set(libraries)
-  if(header MATCHES "json|checkpoint|regex|format|testing")
+  if(header MATCHES "json|checkpoint|regex|format|testing|message|chat_request|model_family|tools|openai|anthropic|response|writer")
     set(libraries -isystem ${NEWEST}/include)
   endif()
   add_test(NAME alone:${header} COMMAND clang++ -std=c++17 ${strict} ${libraries} -fsyntax-only

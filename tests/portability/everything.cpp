@@ -2,6 +2,7 @@
 #include <tokenstop/checkpoint.hpp>
 #include <tokenstop/format.hpp>
 #include <tokenstop/json.hpp>
+#include <tokenstop/message_reader.hpp>
 #include <tokenstop/regex.hpp>
 #include <tokenstop/testing/harness.hpp>
 
@@ -46,6 +47,14 @@ int main(int argc, char** /*argv*/) {
   expect(!tokenstop::eos_from_checkpoint("no such folder"), "a bad checkpoint");
   expect(!tokenstop::Checkpoint<>::load("no such folder"), "a missing checkpoint");
   expect(chat_works<std::int32_t>(), "markup, hidden tokens and a finder");
+  const auto request =
+      tokenstop::ChatRequest<>::try_build({}, tokenstop::ModelFamily::preset("olmo3")).value();
+  tokenstop::Stream stream(request.rules);
+  tokenstop::MessageReader reader(request);
+  reader.read(stream.push(1, "<function_calls>f(\xC3\xA9='\\x01')"));
+  expect(reader.message().calls.size() == 1 &&
+             reader.message().calls[0].arguments == "{\"\xC3\xA9\":\"\\u0001\"}",
+         "a call");
   const auto profile = differential::everything();
   const auto report = check(profile, differential::loop_adapter(profile), {1, 300});
   expect(report.passed(), fmt::format("{}", report));

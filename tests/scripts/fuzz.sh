@@ -11,7 +11,7 @@ configure fuzz -DCMAKE_CXX_COMPILER=clang++ -DTOKENSTOP_FUZZ=ON \
   "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 build fuzz fuzz_targets
 
-mkdir -p "$dir"/corpus/{stream,loop,finder,json,replay,checkpoint}
+mkdir -p "$dir"/corpus/{stream,loop,finder,json,replay,checkpoint,message}
 cat "$root"/tests/{,released/}cases/*.jsonl | split -l 1 - "$dir/corpus/replay/case-"
 sed -n 's/.*"\(request\|config\)": \({.*}\), "tokens".*/\2/p' "$root/tests/released/cases/serving.jsonl" |
   sed 's/, "generation_config.*//' | split -l 1 - "$dir/corpus/json/case-"
@@ -39,4 +39,5 @@ for pair in "stream json" "loop replay" "finder checkpoint"; do
   (fuzz "${pair#* }") || status=1
   wait "$first" || status=1
 done
+(fuzz message) || status=1
 exit "$status"

@@ -104,7 +104,7 @@ class CallReader {
     }
     if (in.text[0] == ',' || in.text[0] == ';') return take(in, 1);
     if (phase_ == Phase::AfterBrackets) return fail(0, out);
-    if (const Matched opener = in.match(context_->openers); opener.match != Match::No) {
+    if (const Matched opener = in.match_any(context_->openers); opener.match != Match::No) {
       if (opener.match == Match::Yes) begin_afresh();
       return opener.match == Match::Yes ? take(in, opener.length) : Step::Wait;
     }
@@ -114,7 +114,7 @@ class CallReader {
   }
 
   Step read_punctuation(Input& in) {
-    const Matched closer = in.match(context_->closers);
+    const Matched closer = in.match_any(context_->closers);
     const Matched found = closer.match == Match::No ? in.match(context_->punctuation) : closer;
     if (found.match != Match::Yes) return Input::unmatched(found);
     const std::string_view text = in.take(found.length);
@@ -183,9 +183,9 @@ class CallReader {
   Step skip_text(Input& in, MessageBuilder& out) {
     if (in.text.empty()) return Step::Wait;
     if (quote_) return skip_quoted(in);
-    const Matched opener = in.match(context_->openers);
+    const Matched opener = in.match_any(context_->openers);
     const Matched header = opener.match == Match::No ? match_tagged_header(in) : opener;
-    const Matched closer = has_whole_call_ ? in.match(context_->closers) : Matched();
+    const Matched closer = has_whole_call_ ? in.match_any(context_->closers) : Matched();
     if (header.match == Match::Maybe || closer.match == Match::Maybe) return Step::Wait;
     if (header.match == Match::Yes || closer.match == Match::Yes) {
       give_back_read(in, out);
@@ -276,9 +276,9 @@ class CallReader {
   }
 
   const CallContext* context_;
-  std::string window_;        // what has come and is not yet read,
-  std::size_t kept_ = 0;      // but for this much during a `run`
-  std::deque<char> written_;  // a string would have room for twice a long call
+  std::string window_;    // what has come and is not yet read,
+  std::size_t kept_ = 0;  // but for this much during a `run`
+  std::deque<char> written_;
   std::vector<std::string_view> hidden_;
 
   Opening opening_ = Opening::Marked;

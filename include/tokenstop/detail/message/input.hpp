@@ -3,6 +3,7 @@
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "pattern.hpp"
@@ -27,6 +28,14 @@ struct Input {
   Match match_text(std::string_view wanted) const {
     if (begins_with(text, wanted)) return Match::Yes;
     return !is_final && begins_with(wanted, text) ? Match::Maybe : Match::No;
+  }
+
+  /// The first of some markers, which are no patterns.
+  Matched match_any(const Texts& markers) const {
+    for (const std::string& marker : markers) {
+      if (const Match found = match_text(marker); found != Match::No) return {found, marker.size()};
+    }
+    return {};
   }
 
   std::string_view take(std::size_t length) {

@@ -62,7 +62,7 @@ class ArgumentsReader {
     }
     if (form_->syntax == Syntax::Object || form_->syntax == Syntax::Python) return Step::Failed;
     Matched end = in.match(form_->end);
-    if (end.match == Match::No) end = in.match(context_->closers);
+    if (end.match == Match::No) end = in.match_any(context_->closers);
     return end.match == Match::Yes ? complete(call, "{}") : Input::unmatched(end);
   }
 

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <deque>
 #include <random>
 #include <string>
 #include <string_view>
@@ -51,16 +51,19 @@ class MessageBuilder {
 
   void begin_call(const std::string& name, const std::string& id) {
     call_ = {name, id.empty() ? random_call_id() : id, {}};
+    arguments_.clear();
     is_sent_ = !holds_calls_ && !is_tentative_ && has_room();
     if (is_sent_) events.push_back({Kind::CallBegin, name, index_, call_.id});
   }
 
   void add_arguments(std::string_view json) {
-    call_.arguments += json;
+    arguments_.insert(arguments_.end(), json.begin(), json.end());
     if (is_sent_ && !json.empty()) add_fragment(Kind::CallArguments, json);
   }
 
   void end_call() {
+    call_.arguments.assign(arguments_.begin(), arguments_.end());
+    arguments_.clear();
     has_given_back_ = false;
     if (is_tentative_) return tentative_.push_back(std::move(call_));
     add_whole(std::move(call_));
@@ -117,8 +120,9 @@ class MessageBuilder {
   bool has_given_back_ = false;
   std::vector<ToolCall> tentative_;
   ToolCall call_;
-  bool is_sent_ = false;   // `call_` has had its first event, and not its last
-  std::size_t index_ = 0;  // of the next call to be sent, or of that one
+  std::deque<char> arguments_;  // its own so far; a string would have room for twice as many
+  bool is_sent_ = false;        // `call_` has had its first event, and not its last
+  std::size_t index_ = 0;       // of the next call to be sent, or of that one
 };
 
 }  // namespace tokenstop::detail

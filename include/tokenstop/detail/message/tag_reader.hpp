@@ -136,7 +136,7 @@ class TagReader {
 
   Matched match_closing_tag(const Input& in) const {
     const Matched found = in.match(form_->end);
-    return found.match == Match::No ? in.match(context_->closers) : found;
+    return found.match == Match::No ? in.match_any(context_->closers) : found;
   }
 
   /// Models leave out the last value's own tag, which shows only when nothing more comes.

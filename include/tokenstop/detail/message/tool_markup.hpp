@@ -89,7 +89,7 @@ inline Expected<Markup> markup_with_tools(const Record& family, const Tools& too
 
 inline CallContext call_context(const Record& family, Tools tools, std::size_t max_depth) {
   CallContext context{std::move(tools)};
-  context.max_depth = max_depth;
+  context.max_depth = (std::max<std::size_t>)(max_depth, 1);  // the arguments' own braces
   context.special_tokens = family.special_tokens;
   context.punctuation = family.punctuation;
   if (context.tools.choice != ToolChoice::None) context.forms = family.forms;
