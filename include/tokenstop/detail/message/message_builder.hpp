@@ -62,7 +62,7 @@ class MessageBuilder {
   }
 
   void end_call() {
-    call_.arguments.assign(arguments_.begin(), arguments_.end());
+    call_.arguments = std::string(arguments_.begin(), arguments_.end());
     arguments_.clear();
     has_given_back_ = false;
     if (is_tentative_) return tentative_.push_back(std::move(call_));
