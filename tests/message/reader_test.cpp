@@ -187,6 +187,14 @@ TEST_CASE("a raw value takes its type from the schema") {
               "1") == R"("1")");
 }
 
+TEST_CASE("a value loses its last line feed only if it began with one") {
+  const auto value = [](const std::string& text) {
+    return said("qwen3", call("<function=f><parameter=s>" + text + "</parameter></function>"));
+  };
+  CHECK(value("\n\na\n\n") == R"(||f{"s":"\na\n"})");
+  CHECK(value("a\n") == R"(||f{"s":"a\n"})");
+}
+
 TEST_CASE("a schema that loops or makes no sense is harmless") {
   for (const char* schema :
        {R"({"$ref": "#"})", R"({"properties": {"k": {"$ref": "#/properties/k"}}})",

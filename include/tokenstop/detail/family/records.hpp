@@ -409,7 +409,7 @@ class FamilyTable {
   static Record llama4() {
     Record family = with_python("llama4", {{"<|python_start|>"}, {"<|header_start|>"}}, {},
                                 {"<|python_start|>", "<|python_end|>"});
-    family.forms.insert(family.forms.begin(), CallForm{Syntax::Object});
+    family.forms.insert(family.forms.begin(), llama3().forms.front());
     family.call_starts.emplace_back("{\"");
     family.unmarked_calls = {{"[", "call", leading, {"$name("}}, llama3().unmarked_calls[0]};
     return family;

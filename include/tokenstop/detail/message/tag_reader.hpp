@@ -99,7 +99,7 @@ class TagReader {
                                         : any_type;
       value_.emplace(types, context_->max_depth - 1, call.json);
       tag_ = &tag;
-      is_at_padding_ = tag.is_padded;
+      is_padded_ = is_at_padding_ = tag.is_padded;
       in.take(found.length);
       return Step::Again;
     }
@@ -115,9 +115,12 @@ class TagReader {
 
   Step read_value(Input& in, CallSoFar& call) {
     if (in.text.empty()) return in.wait();
-    if (std::exchange(is_at_padding_, false) && in.text[0] == '\n') in.take(1);
+    if (std::exchange(is_at_padding_, false)) {
+      is_padded_ = in.text[0] == '\n';  // MiMo writes Qwen's tags with none, on either side
+      in.take(is_padded_ ? 1 : 0);
+    }
     for (std::size_t length = 0; length < in.text.size(); ++length) {
-      const std::size_t padding = tag_->is_padded && in.text[length] == '\n' ? 1 : 0;
+      const std::size_t padding = is_padded_ && in.text[length] == '\n' ? 1 : 0;
       const Input rest{in.text.substr(length + padding), in.is_final};
       if (!rest.text.empty() && rest.text[0] != '<' && rest.text[0] != tag_->close[0]) continue;
       const Match close = rest.match_text(tag_->close);
@@ -157,6 +160,7 @@ class TagReader {
   const ValueTag* tag_ = nullptr;
   std::optional<RawValue> value_;
   bool is_at_padding_ = false;
+  bool is_padded_ = false;
 };
 
 }  // namespace tokenstop::detail
