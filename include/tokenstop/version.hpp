@@ -2,7 +2,7 @@
 
 // CMakeLists.txt reads the version from these three lines.
 #define TOKENSTOP_VERSION_MAJOR 1
-#define TOKENSTOP_VERSION_MINOR 1
+#define TOKENSTOP_VERSION_MINOR 2
 #define TOKENSTOP_VERSION_PATCH 0
 
 /// One number for `#if`: 1.2.3 is 10203.

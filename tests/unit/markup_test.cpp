@@ -21,6 +21,66 @@ TEST_CASE("a bad marker is named") {
   CHECK_THAT(problem_with({{"<\xC3", "a"}}), mentions("UTF-8"));
 }
 
+TEST_CASE("markers may share a text if the earlier can give way") {
+  CHECK(problem_with({{"<x>", "a", false, {"y"}}, {"<x>", "a"}}) == "no error");
+  CHECK(problem_with({{"<x>", "a", false, {}, true}, {"<x>", "a"}}) == "no error");
+  CHECK_THAT(problem_with({{"<x>", "a"}, {"<x>", "a", false, {"y"}}}), mentions("repeated"));
+  CHECK_THAT(problem_with({{"<x>", "a", false, {" "}}}), mentions("is followed by a text that"));
+}
+
+TEST_CASE("a bad quote or header is named") {
+  const auto problem = [](Channel channel, std::vector<Markup::Quote> quotes,
+                          const char* otherwise) {
+    return error_of(
+        Markup::try_build("a", {{"a"}, {"b", channel, {}, std::move(quotes), otherwise}}));
+  };
+  CHECK(problem(Channel::Hidden, {}, "a") == "no error");
+  CHECK_THAT(problem(Channel::Answer, {}, "a"), mentions("must be hidden"));
+  CHECK_THAT(problem(Channel::Hidden, {{"'", "'"}}, "a"), mentions("have no quotes"));
+  CHECK_THAT(problem(Channel::Hidden, {}, "b"), mentions("a header too"));
+  CHECK_THAT(problem(Channel::Hidden, {}, "c"), mentions("unknown"));
+  CHECK_THAT(problem(Channel::Answer, {{"", "'"}}, ""), mentions("quote") && mentions("empty"));
+  CHECK_THAT(problem(Channel::Answer, {{"'", ""}}, ""), mentions("has a close that is empty"));
+  CHECK_THAT(problem(Channel::Answer, {{"'", "\\", true}}, ""), mentions("backslash"));
+  CHECK_THAT(error_of(Markup().with_prefill("a").value().with_prefill("b")), mentions("already"));
+}
+
+TEST_CASE("a marker waits for what must follow it, but not for ever") {
+  Rules rules;
+  rules.markup = Markup(
+      "a", {{"a", Channel::Answer, {{"<x>", "b", false, {"go"}}}}, {"b", Channel::Reasoning}});
+  const auto channel_after = [&](std::size_t blanks, const char* text) {
+    return result_of(rules, {"<x>", {10, std::string(blanks, ' ')}, text}).parts.at(0).channel;
+  };
+  CHECK(channel_after(509, "go!") == Channel::Reasoning);
+  CHECK(channel_after(510, "go!") == Channel::Answer);
+  CHECK(channel_after(0, "gone") == Channel::Answer);
+}
+
+TEST_CASE("a row that must answer masks EOS in its thinking, until it has written a call") {
+  Rules rules = qwen3_rules();
+  rules.must_answer = true;
+  rules.repetition = Repetition{1, 1, 3};
+  rules.closing_tokens = {7};
+  Stream stream(rules);
+  CHECK(stream.masked().empty());
+  stream.push(1, "<think>");
+  CHECK(stream.masked() == Ids{2});
+
+  SECTION("a call lifts the mask") {
+    stream.push(3, "<tool_call>{}</tool_call><think>");
+    CHECK(stream.channel() == Channel::Reasoning);
+    CHECK(stream.masked().empty());
+  }
+  SECTION("a loop spends the budget, and counts afresh in the answer") {
+    for (const char* piece : {"a", "b", "c"}) stream.push(5, piece);
+    CHECK(stream.reasoning_remaining() == 0);
+    CHECK(stream.forced() == Ids{7});
+    for (const char* piece : {"</think>", "a", "b"}) CHECK_FALSE(stream.push(5, piece).reason);
+    CHECK(stream.push(5, "c").reason == Reason::Repetition);
+  }
+}
+
 TEST_CASE("a bad section is named") {
   CHECK_THAT(error_of(Markup::try_build("b", {{"a"}})), mentions(R"("b")"));
   CHECK_THAT(error_of(Markup::try_build("a", {{"a"}, {"a"}})), mentions(R"("a")"));
