@@ -92,7 +92,7 @@ class Checkpoint {
     data.rules.eos = eos;
     data.rules.hidden = special;
     data.pieces = detail::PieceTable(pieces);
-    data.evidence = detail::Evidence(chat_template, detail::named_pieces(pieces));
+    data.evidence = detail::Evidence(chat_template, detail::named_pieces(pieces, special));
     return recognised(std::move(data), own);
   }
 
@@ -161,6 +161,7 @@ class Checkpoint {
       const std::string text = evidence.closing_text(detail::record_of(family));
       detail::Speller<Token> speller(text);
       const auto offer = [&](Token id, std::string_view piece) {
+        if (piece.empty() || text.find(piece) == std::string::npos) return;
         const bool ends_row = std::count(rules.eos.begin(), rules.eos.end(), id) != 0;
         if (!ends_row || piece == text) speller.offer(id, piece);
       };

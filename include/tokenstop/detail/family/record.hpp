@@ -44,6 +44,7 @@ struct FamilyRecord {
   std::string name;
   std::vector<Texts> signs = {};       ///< it is recognised by all the texts of any one of these
   std::vector<Texts> weak_signs = {};  ///< the same, if no family has a sign
+  Texts ruled_out_by = {};             ///< no sign counts beside one of these
   std::vector<Section> sections = {};  ///< a row starts in the first
   Texts closing_texts = {};            ///< to force; by default, the thinking's own closers
 

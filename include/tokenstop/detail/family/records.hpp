@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,7 +32,11 @@ class FamilyTable {
   using Pairs = std::vector<Pair>;
 
   static constexpr bool leading = true;
+  static constexpr bool anywhere = false;
+  static constexpr bool hidden_only = true;
+  static constexpr bool has_escapes = true;
   static constexpr bool is_string = true;
+  static constexpr bool is_padded = true;
   static constexpr Channel answer = Channel::Answer;
   static constexpr Channel reasoning = Channel::Reasoning;
   static constexpr Channel tool_call = Channel::ToolCall;
@@ -41,178 +44,179 @@ class FamilyTable {
 
   // What many families share.
 
-  static Pairs think() { return {{"<think>", "</think>"}}; }
-  static Quotes json_strings() { return {{"\"", "\"", true}}; }
-  static Quotes python_strings() { return {{"\"", "\"", true}, {"'", "'", true}}; }
-  static Texts json_starts() { return {"{\"", "[{\""}; }
+  static Pair think() { return {"<think>", "</think>"}; }
+  static Quotes json_strings() { return {{"\"", "\"", has_escapes}}; }
 
-  /// Thinking opens only at the start of the answer, and a call there or in the thinking.
-  static std::vector<Section> usual(const Pairs& thoughts, const Pairs& calls, Quotes quotes) {
-    Markers in_answer;
-    Markers in_thinking;
-    Markers in_call;
+  static Markers join(Markers first, const Markers& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+  }
+
+  static Section& section(Record& family, const std::string& name) {
+    Section* found = family.sections.data();
+    while (found->name != name) ++found;
+    return *found;
+  }
+
+  static void add_markers(Record& family, const std::string& name, const Markers& markers) {
+    section(family, name).markers = join(section(family, name).markers, markers);
+  }
+
+  /// A hidden section, whose text belongs to `otherwise` if none of its markers ends it.
+  static Section header(std::string name, std::string otherwise, Markers markers) {
+    return {std::move(name), hidden, std::move(markers), {}, std::move(otherwise)};
+  }
+
+  /// Thinking opens only at the start of the answer. A call opens in either, and is a JSON object
+  /// with the name and the arguments, or a list of those.
+  static Record usual(std::string name, const Pair& call, const Pairs& thoughts = {think()}) {
+    Markers opens;
+    Markers closes;
     for (const auto& [open, close] : thoughts) {
-      in_answer.push_back({open, "thinking", leading});
-      in_thinking.push_back({close, "answer"});
+      opens.push_back({open, "thinking", leading});
+      closes.push_back({close, "answer"});
     }
-    for (const auto& [open, close] : calls) {
-      in_answer.push_back({open, "call"});
-      in_thinking.push_back({open, "call"});
-      in_call.push_back({close.empty() ? open : close, close.empty() ? "call" : "answer"});
-    }
-    std::vector<Section> sections = {{"answer", answer, in_answer}};
-    if (!thoughts.empty()) sections.push_back({"thinking", reasoning, in_thinking});
-    sections.push_back({"call", tool_call, in_call, std::move(quotes)});
-    return sections;
+    const Markers calls = {{call.open, "call"}};
+    const Markers ends = call.close.empty() ? calls : Markers{{call.close, "answer"}};
+
+    Record family{std::move(name)};
+    family.sections = {{"answer", answer, join(opens, calls)}};
+    if (!thoughts.empty()) family.sections.push_back({"thinking", reasoning, join(closes, calls)});
+    family.sections.push_back({"call", tool_call, ends, json_strings()});
+    family.forms = {{Syntax::Object}};
+    family.call_starts = {"{\"", "[{\""};
+    return family;
+  }
+
+  static void add_python_calls(Record& family) {
+    section(family, "call").quotes.push_back({"'", "'", has_escapes});
+    family.forms.push_back({Syntax::Python, {"$name"}});
+    family.call_starts = {"{\"", "[", "$name("};
   }
 
   /// Drops a wrapper round the answer. Its closer is text unless its opener came first.
-  static void wrap_answer(std::vector<Section>& sections, const Pair& wrapper) {
-    Markers inside = {{wrapper.close, "answer"}};
-    for (const auto& marker : sections.front().markers) {
-      if (marker.to == "call") inside.push_back({marker.text, "wrapped_call"});
+  static void wrap_answer(Record& family, const Pair& wrapper) {
+    const Markers ends = {{wrapper.close, "answer"}};
+    Markers calls;
+    for (const auto& marker : section(family, "answer").markers) {
+      if (marker.to == "call") calls.push_back({marker.text, "wrapped_call"});
     }
-    Section call = sections.back();
-    call.name = "wrapped_call";
-    for (auto& marker : call.markers) marker.to = marker.to == "call" ? call.name : "response";
-    call.markers.push_back({wrapper.close, "answer"});
-    sections.front().markers.push_back({wrapper.open, "response", leading});
-    sections.push_back({"response", answer, inside});
-    sections.push_back(call);
+    Section call = section(family, "call");
+    for (auto& marker : call.markers) marker.to = "response";
+    add_markers(family, "answer", {{wrapper.open, "response", leading}});
+    family.sections.push_back({"response", answer, join(ends, calls)});
+    family.sections.push_back({"wrapped_call", tool_call, join(call.markers, ends), call.quotes});
   }
 
-  /// Calls that are a JSON object with the name and the arguments, or a list of those.
-  static Record with_objects(std::string name, std::vector<Texts> signs, const Pairs& thoughts,
-                             const Pair& call) {
-    Record family{std::move(name), std::move(signs)};
-    family.sections = usual(thoughts, {call}, json_strings());
-    family.forms = {{Syntax::Object}};
-    family.call_starts = json_starts();
-    return family;
-  }
-
-  static Record with_python(std::string name, std::vector<Texts> signs, const Pairs& thoughts,
-                            const Pair& call) {
-    Record family{std::move(name), std::move(signs)};
-    family.sections = usual(thoughts, {call}, python_strings());
-    family.forms = {{Syntax::Python, {"$name"}}};
-    family.call_starts = {"[", "$name("};
-    return family;
-  }
-
-  static CallForm function_tags(bool is_padded) {
-    return {Syntax::Tags,
-            {"<function=$name>"},
-            {"</function>"},
-            {{"<parameter=$key>", "</parameter>", false, is_padded}}};
+  static CallForm function_tags(bool padded) {
+    const ValueTag value = {"<parameter=$key>", "</parameter>", !is_string, padded};
+    return {Syntax::Tags, {"<function=$name>"}, {"</function>"}, {value}};
   }
 
   static CallForm invoke_tags(const std::string& prefix) {
-    return {Syntax::Tags,
-            {'<' + prefix + "invoke name=\"$name\">"},
-            {"</" + prefix + "invoke>"},
-            {{'<' + prefix + "parameter name=\"$key\">", "</" + prefix + "parameter>"}}};
+    const std::string open = '<' + prefix;
+    const std::string close = "</" + prefix;
+    const ValueTag value = {open + "parameter name=\"$key\">", close + "parameter>"};
+    return {Syntax::Tags, {open + "invoke name=\"$name\">"}, {close + "invoke>"}, {value}};
   }
 
   // The families.
 
+  /// Three syntaxes share its markers: Hermes's JSON, Qwen3-Coder's tags and GLM's.
   static Record qwen3() {
-    Record family{"qwen3", {{"<tool_call>"}}, {{"<think>"}, {"</think>"}}};
-    family.sections = usual(
-        think(), {{"<tool_call>", "</tool_call>"}},
-        {{"\"", "\"", true}, {"<parameter=", "</parameter>"}, {"<arg_value>", "</arg_value>"}});
+    Record family = usual("qwen3", {"<tool_call>", "</tool_call>"});
+    family.signs = {{"<tool_call>"}};
+    family.weak_signs = {{"<think>"}, {"</think>"}};
     family.closing_texts = {"\n</think>"};  // SmolLM3 derails after a bare one
-    const CallForm glm = {
-        Syntax::Tags, {"$name"}, {}, {{"<arg_key>$key</arg_key>\n<arg_value>", "</arg_value>"}}};
-    family.forms = {{Syntax::Object}, function_tags(true), glm};
+
+    const ValueTag glm = {"<arg_key>$key</arg_key>\n<arg_value>", "</arg_value>"};
+    section(family, "call").quotes.push_back({"<parameter=", "</parameter>"});
+    section(family, "call").quotes.push_back({"<arg_value>", "</arg_value>"});
+    family.forms.push_back(function_tags(is_padded));
+    family.forms.push_back({Syntax::Tags, {"$name"}, {}, {glm}});
     family.call_starts = {"{\"", "[{\"", "<function=", "$name"};
-    family.unmarked_calls = {{"<function=", "call", false, {"$name><"}}};
+    family.unmarked_calls = {{"<function=", "call", anywhere, {"$name><"}}};
     family.special_tokens = {"<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"};
     return family;
   }
 
-  /// The bars are U+FF5C, and the low blocks that stand for spaces U+2581.
-  static std::string deepseek_token(const std::string& words) {
-    std::string token = "<\xEF\xBD\x9C";
-    for (const char byte : words) token += byte == ' ' ? "\xE2\x96\x81" : std::string(1, byte);
-    return token + "\xEF\xBD\x9C>";
-  }
-
-  /// DSML is the format from V3.2 on. V4.1 has a blank after its token, and where that token is
-  /// hidden the tags are plain, so an opener needs an `invoke` after it.
+  /// V3 and R1 fence a call's JSON, V3.1 does not, and from V3.2 on it is DSML.
   static Record deepseek() {
-    const std::string dsml =
-        "\xEF\xBD\x9C"
-        "DSML\xEF\xBD\x9C";
-    const Pair calls = {deepseek_token("tool calls begin"), deepseek_token("tool calls end")};
-    const Pair call = {deepseek_token("tool call begin"), deepseek_token("tool call end")};
-    const std::string separator = deepseek_token("tool sep");
-    Record family{"deepseek", {{calls.open}, {dsml}}};
-    family.sections = usual(think(), {calls}, json_strings());
-    const Texts v3 = {call.open + "function" + separator + "$name```json",
-                      call.open + "$name" + separator};
-    family.forms = {{Syntax::Json, v3, {call.close, "```"}}, {Syntax::Tags, {}}};
+    const std::string bar = "\xEF\xBD\x9C";  // U+FF5C
+    const std::string gap = "\xE2\x96\x81";  // U+2581
+    const auto token = [&](const std::string& word) {
+      return '<' + bar + "tool" + gap + word + bar + '>';
+    };
+    const Pair calls = {token("calls" + gap + "begin"), token("calls" + gap + "end")};
+    const Pair call = {token("call" + gap + "begin"), token("call" + gap + "end")};
+    const std::string fenced = call.open + "function" + token("sep") + "$name```json";
+    const std::string bare = call.open + "$name" + token("sep");
+    const std::string dsml = bar + "DSML" + bar;
+
+    Record family = usual("deepseek", calls);
+    family.signs = {{calls.open}, {dsml}};
+    family.forms = {{Syntax::Json, {fenced, bare}, {call.close, "```"}}, {Syntax::Tags, {}}};
     family.call_starts = {call.open, '<' + dsml, "<invoke"};
-    family.special_tokens = {call.open, call.close, separator, dsml};
-    for (const std::string& token : {dsml, std::string()}) {
-      add_dsml(family, token, {"function_calls>", "tool_calls>"});
-      add_dsml(family, token + ' ', {"calls>"});
-    }
+    family.special_tokens = {call.open, call.close, token("sep"), dsml};
+    add_dsml(family, dsml, {"function_calls>", "tool_calls>"}, {});
+    add_dsml(family, dsml + ' ', {"calls>"}, {});  // V4.1
+    // Where the token is hidden the tags are plain, so they need an `invoke` after them.
+    add_dsml(family, "", {"function_calls>", "tool_calls>"}, family.call_starts);
+    add_dsml(family, " ", {"calls>"}, family.call_starts);
     return family;
   }
 
-  static void add_dsml(Record& family, const std::string& prefix, const Texts& blocks) {
-    const bool is_plain = prefix.size() <= 1;
+  static void add_dsml(Record& family, const std::string& prefix, const Texts& blocks,
+                       const Texts& followed_by) {
+    const std::string open = '<' + prefix;
+    const std::string close = "</" + prefix;
     for (const std::string& block : blocks) {
-      const typename Markers::value_type opener = {'<' + prefix + block, "call", false,
-                                                   is_plain ? family.call_starts : Texts()};
-      family.sections[0].markers.push_back(opener);
-      family.sections[1].markers.push_back(opener);
-      family.sections[2].markers.push_back({"</" + prefix + block, "answer"});
+      add_markers(family, "answer", {{open + block, "call", anywhere, followed_by}});
+      add_markers(family, "thinking", {{open + block, "call", anywhere, followed_by}});
+      add_markers(family, "call", {{close + block, "answer"}});
     }
-    const std::string key = '<' + prefix + "parameter name=\"$key\"";
-    const std::string close = "</" + prefix + "parameter>";
-    family.sections[2].quotes.push_back({'<' + prefix + "parameter ", close});
-    family.unmarked_calls.push_back(
-        {'<' + prefix + "invoke name=\"", "call", false, {"$name\"><"}});
+    section(family, "call").quotes.push_back({open + "parameter ", close + "parameter>"});
+    family.unmarked_calls.push_back({open + "invoke name=\"", "call", anywhere, {"$name\"><"}});
+
+    const std::string key = open + "parameter name=\"$key\"";
     CallForm& form = family.forms.back();
-    form.begin.push_back(invoke_tags(prefix).begin[0]);
-    form.end.push_back(invoke_tags(prefix).end[0]);
-    form.values.push_back({key + " string=\"true\">", close, is_string});
-    form.values.push_back({key + "$_>", close});
+    form.begin.push_back(open + "invoke name=\"$name\">");
+    form.end.push_back(close + "invoke>");
+    form.values.push_back({key + " string=\"true\">", close + "parameter>", is_string});
+    form.values.push_back({key + "$_>", close + "parameter>"});
   }
 
   static Record kimi() {
-    const std::string left = "\xE2\x97\x81";  // U+25C1 and U+25B7
-    const std::string right = "\xE2\x96\xB7";
-    Record family{"kimi",
-                  {{"<|tool_calls_section_begin|>"}, {left + "think" + right}, {"<|im_middle|>"}}};
-    family.sections =
-        usual({think()[0], {left + "think" + right, left + "/think" + right}},
-              {{"<|tool_calls_section_begin|>", "<|tool_calls_section_end|>"}}, json_strings());
-    family.forms = {{Syntax::Json,
-                     {"<|tool_call_begin|>$id<|tool_call_argument_begin|>"},
-                     {"<|tool_call_end|>"}}};
-    family.call_starts = {"<|tool_call_begin|>"};
-    family.unmarked_calls = {{"<|tool_call_begin|>", "call", false, {"functions.$name", "$name"}}};
-    family.special_tokens = {"<|tool_call_begin|>", "<|tool_call_argument_begin|>",
-                             "<|tool_call_end|>"};
+    const std::string left = "\xE2\x97\x81";   // U+25C1
+    const std::string right = "\xE2\x96\xB7";  // U+25B7
+    const Pair triangles = {left + "think" + right, left + "/think" + right};
+    const Pair calls = {"<|tool_calls_section_begin|>", "<|tool_calls_section_end|>"};
+    const Pair call = {"<|tool_call_begin|>", "<|tool_call_end|>"};
+    const std::string arguments = "<|tool_call_argument_begin|>";
+
+    Record family = usual("kimi", calls, {think(), triangles});
+    family.signs = {{calls.open}, {triangles.open}, {"<|im_middle|>"}};
+    family.forms = {{Syntax::Json, {call.open + "$id" + arguments}, {call.close}}};
+    family.call_starts = {call.open};
+    family.unmarked_calls = {{call.open, "call", anywhere, {"functions.$name", "$name"}}};
+    family.special_tokens = {call.open, arguments, call.close};
     return family;
   }
 
   static Record seed_oss() {
-    Record family{"seed-oss", {{"<seed:think>"}, {"<seed:tool_call>"}}};
-    family.sections =
-        usual({{"<seed:think>", "</seed:think>"}}, {{"<seed:tool_call>", "</seed:tool_call>"}},
-              {{"<parameter=", "</parameter>"}});
-    family.forms = {function_tags(false)};
+    const Pair thought = {"<seed:think>", "</seed:think>"};
+    Record family = usual("seed-oss", {"<seed:tool_call>", "</seed:tool_call>"}, {thought});
+    family.signs = {{thought.open}, {"<seed:tool_call>"}};
+    section(family, "call").quotes = {{"<parameter=", "</parameter>"}};
+    family.forms = {function_tags(!is_padded)};
     family.call_starts = {"<function="};
     return family;
   }
 
+  /// Older models write a JSON list, and newer ones a name.
   static Record mistral() {
-    Record family = with_objects("mistral", {{"[TOOL_CALLS]"}, {"[THINK]"}},
-                                 {{"[THINK]", "[/THINK]"}}, {"[TOOL_CALLS]", ""});
+    Record family = usual("mistral", {"[TOOL_CALLS]", ""}, {{"[THINK]", "[/THINK]"}});
+    family.signs = {{"[TOOL_CALLS]"}, {"[THINK]"}};
     family.forms.push_back({Syntax::Json, {"$name[CALL_ID]$id[ARGS]", "$name[ARGS]", "$name"}});
     family.call_starts.emplace_back("$name");
     family.special_tokens = {"[ARGS]", "[CALL_ID]"};
@@ -222,128 +226,101 @@ class FamilyTable {
   /// `<|channel>` is a special token and `thought` is text, so one marker cannot hold both.
   static Record gemma4() {
     const std::string quote = "<|\"|>";
-    Record family{"gemma4", {{"<|channel>"}, {"<|tool_call>"}}};
-    family.sections = {
-        {"answer",
-         answer,
-         {{"<|channel>", "channel", false, {}, true},
-          {"<|channel>", "channel", leading},
-          {"<|tool_call>", "call"}}},
-        {"channel",
-         hidden,
-         {{"thought", "thinking", leading}, {"<channel|>", "answer", leading}},
-         {},
-         "thinking"},
-        {"thinking", reasoning, {{"<channel|>", "answer"}, {"<|tool_call>", "call"}}},
-        {"call", tool_call, {{"<tool_call|>", "answer"}}, {{quote, quote}}}};
+    const Markers opens = {{"<|channel>", "channel", anywhere, {}, hidden_only},
+                           {"<|channel>", "channel", leading}};
+    const Markers names = {{"thought", "thinking", leading}, {"<channel|>", "answer", leading}};
+    const Markers calls = {{"<|tool_call>", "call"}};
+
+    Record family{"gemma4"};
+    family.signs = {{"<|channel>"}, {"<|tool_call>"}};
+    family.sections = {{"answer", answer, join(opens, calls)},
+                       header("channel", "thinking", names),
+                       {"thinking", reasoning, join({{"<channel|>", "answer"}}, calls)},
+                       {"call", tool_call, {{"<tool_call|>", "answer"}}, {{quote, quote}}}};
     family.forms = {{Syntax::Gemma, {"call:$name"}}};
     family.call_starts = {"call:"};
     family.special_tokens = {quote};
     return family;
   }
 
-  /// 3.3 writes tags, and 3.2 phrases.
+  /// 3.3 writes tags, and 3.2 phrases. Granite 4 is `qwen3`.
   static Record granite() {
-    Record family = with_objects("granite", {{"<|start_of_role|>", "<|tool_call|>"}},
-                                 {think()[0],
-                                  {"Here is my thought process:", "Here is my response:"},
-                                  {"Here's my thought process:", "Here's my response:"}},
-                                 {"<|tool_call|>", ""});
-    family.sections[1].markers.pop_back();  // its thinking has no calls
-    family.sections[0].markers.push_back({"<response>", "response", leading});
-    family.sections.insert(
-        family.sections.end() - 1,
-        {"response", answer, {{"</response>", "answer"}, {"<|tool_call|>", "call"}}});
+    const Pairs thoughts = {think(),
+                            {"Here is my thought process:", "Here is my response:"},
+                            {"Here's my thought process:", "Here's my response:"}};
+    const Markers in_response = {{"</response>", "answer"}, {"<|tool_call|>", "call"}};
+
+    Record family = usual("granite", {"<|tool_call|>", ""}, thoughts);
+    family.signs = {{"<|start_of_role|>", "<|tool_call|>"}};
+    section(family, "thinking").markers.pop_back();  // it has no calls
+    add_markers(family, "answer", {{"<response>", "response", leading}});
+    family.sections.insert(family.sections.end() - 1, {"response", answer, in_response});
     family.punctuation = {"</response>"};
     return family;
   }
 
   static Record cohere() {
-    Record family = with_objects(
-        "cohere",
-        {{"<|START_THINKING|>"}, {"<|START_ACTION|>"}, {"<|START_RESPONSE|>"}, {"<|START_TEXT|>"}},
-        {{"<|START_THINKING|>", "<|END_THINKING|>"}}, {"<|START_ACTION|>", "<|END_ACTION|>"});
-    family.sections[1].markers.pop_back();  // its thinking has no calls
-    for (const char* text :
-         {"<|START_RESPONSE|>", "<|END_RESPONSE|>", "<|START_TEXT|>", "<|END_TEXT|>"}) {
-      family.sections[0].markers.push_back({text, "answer"});
-    }
+    const Pair thought = {"<|START_THINKING|>", "<|END_THINKING|>"};
+    const Pair action = {"<|START_ACTION|>", "<|END_ACTION|>"};
+    const Pair response = {"<|START_RESPONSE|>", "<|END_RESPONSE|>"};
+    const Pair text = {"<|START_TEXT|>", "<|END_TEXT|>"};
+
+    Record family = usual("cohere", action, {thought});
+    family.signs = {{thought.open}, {action.open}, {response.open}, {text.open}};
+    section(family, "thinking").markers.pop_back();  // it has no calls
+    add_markers(family, "answer", {{response.open, "answer"}, {response.close, "answer"}});
+    add_markers(family, "answer", {{text.open, "answer"}, {text.close, "answer"}});
     return family;
   }
 
   static Record llama3() {
-    Record family = with_objects("llama3", {{"<|start_header_id|>", "\"parameters\""}}, {},
-                                 {"<|python_tag|>", ""});
-    family.weak_signs = {{"<|python_tag|>"}};  // other models have its vocabulary
-    family.unmarked_calls = {{"{",
-                              "call",
-                              leading,
-                              {"\"name\": \"$name\"", "\"type\": \"function\", \"name\": \"$name\"",
-                               "\"parameters\":"}}};
+    const std::string name = R"("name": "$name")";
+    const Texts keys = {name, R"("type": "function", )" + name, R"("parameters":)"};
+
+    Record family = usual("llama3", {"<|python_tag|>", ""}, {});
+    family.signs = {{"<|start_header_id|>", "\"parameters\""}};
+    family.weak_signs = {{"<|python_tag|>"}};  // other models have its vocabulary,
+    family.ruled_out_by = {"<tool_call>"};     // and its headers
+    family.unmarked_calls = {{"{", "call", leading, keys}};
     return family;
   }
 
   /// A message is a header, `<|message|>` and a body. The header says whose the body is: a
   /// recipient's if `to=` is anywhere in it, else the thinking on `analysis`, else the answer.
   static Record harmony() {
-    const auto header = [](const std::string& self, const char* body, Markers own, bool leads) {
-      own.push_back({"to=", self, leads, {"assistant"}});
-      own.push_back({"to=", "recipient", leads});
-      own.push_back({"<|message|>", body, leads});
-      own.push_back({"<|constrain|>", self, leads});
-      own.push_back({"<|end|>", "header", leads});
-      return own;
+    const auto rest = [](const char* self, const char* body, bool where = anywhere) {
+      return Markers{{"to=", self, where, {"assistant"}},
+                     {"to=", "recipient", where},
+                     {"<|message|>", body, where},
+                     {"<|constrain|>", self, where},
+                     {"<|end|>", "header", where}};
     };
+    const Markers first = {{"<|start|>", "role", leading},
+                           {"assistant", "header", leading, {"<|", "to="}},
+                           {"<|channel|>", "channel", leading}};
+    const Markers role = {{"assistant", "header", leading}, {"<|channel|>", "channel"}};
+    const Markers names = {{"analysis", "analysis", leading},
+                           {"final", "other_channel", leading},
+                           {"commentary", "other_channel", leading}};
+    const Markers start = {{"<|start|>", "role"}};
+    const Markers channel = {{"<|channel|>", "channel"}};
+    const Markers types = {{"<|channel|>", "call_header"}, {"<|constrain|>", "call_header"}};
+    const Markers body = {{"<|message|>", "arguments"}};
     const Markers ends = {{"<|end|>", "header"}, {"<|call|>", "header"}, {"<|return|>", "header"}};
-    const auto and_ends = [&](Markers own) {
-      own.insert(own.end(), ends.begin(), ends.end());
-      return own;
-    };
-    Record family{"harmony", {{"<|channel|>", "<|message|>"}}};
+
+    Record family{"harmony"};
+    family.signs = {{"<|channel|>", "<|message|>"}};
     family.sections = {
-        {"header",
-         hidden,
-         header("role", "answer",
-                {{"<|start|>", "role", leading},
-                 {"assistant", "header", leading, {"<|", "to="}},
-                 {"<|channel|>", "channel", leading}},
-                leading),
-         {},
-         "text"},
-        {"role",
-         hidden,
-         header("role", "answer", {{"assistant", "header", leading}, {"<|channel|>", "channel"}},
-                false),
-         {},
-         "text"},
-        {"channel",
-         hidden,
-         header("other_channel", "answer",
-                {{"analysis", "analysis", leading},
-                 {"final", "other_channel", leading},
-                 {"commentary", "other_channel", leading}},
-                false),
-         {},
-         "text"},
-        {"other_channel",
-         hidden,
-         header("other_channel", "answer", {{"<|channel|>", "channel"}}, false),
-         {},
-         "text"},
-        {"analysis",
-         hidden,
-         header("analysis", "thinking", {{"<|channel|>", "channel"}}, false),
-         {},
-         "thinking"},
-        {"recipient", tool_call,
-         and_ends({{"<|channel|>", "call_header"},
-                   {"<|constrain|>", "call_header"},
-                   {"<|message|>", "arguments"},
-                   {"<|start|>", "role"}})},
-        {"call_header", hidden, and_ends({{"<|message|>", "arguments"}})},
+        header("header", "text", join(first, rest("role", "answer", leading))),
+        header("role", "text", join(role, rest("role", "answer"))),
+        header("channel", "text", join(names, rest("other_channel", "answer"))),
+        header("other_channel", "text", join(channel, rest("other_channel", "answer"))),
+        header("analysis", "thinking", join(channel, rest("analysis", "thinking"))),
+        {"recipient", tool_call, join(join(types, body), join(start, ends))},
+        {"call_header", hidden, join(body, ends)},
         {"thinking", reasoning, ends},
         {"answer", answer, ends},
-        {"text", answer, and_ends({{"<|start|>", "role"}, {"<|channel|>", "channel"}})},
+        {"text", answer, join(join(start, channel), ends)},
         {"arguments", tool_call, ends, json_strings()}};
     family.closing_texts = {"<|end|>"};
     family.forms = {{Syntax::Json, {"$name$_<|message|>"}}};
@@ -352,10 +329,13 @@ class FamilyTable {
 
   /// M3 has its own thinking tags, and nested calls that are not read.
   static Record minimax() {
-    Record family{"minimax", {{"<minimax:tool_call>"}, {"<mm:think>"}}};
-    family.sections =
-        usual({think()[0], {"<mm:think>", "</mm:think>"}},
-              {{"<minimax:tool_call>", "</minimax:tool_call>"}}, {{"<parameter ", "</parameter>"}});
+    const Pair m3 = {"<mm:think>", "</mm:think>"};
+    const Pair calls = {"<minimax:tool_call>", "</minimax:tool_call>"};
+
+    Record family = usual("minimax", calls, {think(), m3});
+    family.signs = {{calls.open}, {m3.open}};
+    add_markers(family, "answer", {{m3.close, "answer", leading}});  // M3 chose not to think
+    section(family, "call").quotes = {{"<parameter ", "</parameter>"}};
     family.forms = {invoke_tags("")};
     family.call_starts = {"<invoke"};
     return family;
@@ -364,72 +344,83 @@ class FamilyTable {
   /// Each tag is two special tokens round a plain word.
   static Record kimi_k3() {
     const auto closer = [](const std::string& word) { return "<|close|>" + word + "<|sep|>"; };
+    const Markers tags = {{"<|open|>", "think_tag", anywhere, {"think<|sep|>"}},
+                          {"<|open|>", "tag", anywhere, {"response<|sep|>"}},
+                          {"<|open|>", "call", anywhere, {"tools<|sep|>"}},
+                          {"<|close|>", "tag", anywhere, {"response<|sep|>", "message<|sep|>"}},
+                          {"<|end_of_msg|>", "answer"}};
+    const Pair argument = {"<|open|>argument", closer("argument")};
+    const Pair json = {"<|open|>json", closer("json")};
+    const Quotes quotes = {{argument.open, argument.close}, {json.open, json.close}};
     const std::string call = "<|open|>call tool=\"$name\"$_<|sep|>";
-    const std::string key = "<|open|>argument key=\"$key\"";
-    Record family{"kimi-k3", {{"<|open|>", "<|close|>", "<|sep|>"}}};
-    family.sections = {
-        {"answer",
-         answer,
-         {{"<|open|>", "think_tag", false, {"think<|sep|>"}},
-          {"<|open|>", "tag", false, {"response<|sep|>"}},
-          {"<|open|>", "call", false, {"tools<|sep|>"}},
-          {"<|close|>", "tag", false, {"response<|sep|>", "message<|sep|>"}}}},
-        {"tag", hidden, {{"<|sep|>", "answer"}}, {}, "answer"},
-        {"think_tag", hidden, {{"<|sep|>", "thinking"}}, {}, "thinking"},
-        {"thinking", reasoning, {{"<|close|>", "tag", false, {"think<|sep|>"}}}},
-        {"call",
-         tool_call,
-         {{closer("tools"), "answer"}},
-         {{"<|open|>argument", closer("argument")}, {"<|open|>json", closer("json")}}}};
+    const std::string key = argument.open + " key=\"$key\"";
+    const ValueTag string = {key + " type=\"string\"<|sep|>", argument.close, is_string};
+    const ValueTag other = {key + "$_<|sep|>", argument.close};
+
+    Record family{"kimi-k3"};
+    family.signs = {{"<|open|>", "<|close|>", "<|sep|>"}};
+    family.sections = {{"answer", answer, tags},
+                       header("tag", "answer", {{"<|sep|>", "answer"}}),
+                       header("think_tag", "thinking", {{"<|sep|>", "thinking"}}),
+                       {"thinking", reasoning, {{"<|close|>", "tag", anywhere, {"think<|sep|>"}}}},
+                       {"call", tool_call, {{closer("tools"), "answer"}}, quotes}};
     family.closing_texts = {closer("think")};
-    family.forms = {{Syntax::Json, {call + "\n<|open|>json$_<|sep|>"}, {closer("json")}},
-                    {Syntax::Tags,
-                     {call},
-                     {closer("call")},
-                     {{key + " type=\"string\"<|sep|>", closer("argument"), is_string},
-                      {key + "$_<|sep|>", closer("argument")}}}};
+    family.forms = {{Syntax::Json, {call + '\n' + json.open + "$_<|sep|>"}, {json.close}},
+                    {Syntax::Tags, {call}, {closer("call")}, {string, other}}};
     family.punctuation = {"tools<|sep|>"};
     family.special_tokens = {"<|open|>", "<|close|>", "<|sep|>"};
     return family;
   }
 
+  /// The tool's name is the object's one key.
   static Record apertus() {
-    Record family = with_objects("apertus", {{"<|inner_prefix|>"}, {"<|tools_prefix|>"}},
-                                 {{"<|inner_prefix|>", "<|inner_suffix|>"}},
-                                 {"<|tools_prefix|>", "<|tools_suffix|>"});
+    const Pair thought = {"<|inner_prefix|>", "<|inner_suffix|>"};
+    Record family = usual("apertus", {"<|tools_prefix|>", "<|tools_suffix|>"}, {thought});
+    family.signs = {{thought.open}, {"<|tools_prefix|>"}};
     family.forms = {{Syntax::Json, {"{\n\"$name\"\n:"}, {"}"}}};
     return family;
   }
 
+  /// It writes Python, or JSON if the prompt asks for that.
   static Record lfm2() {
-    return with_python("lfm2", {{"<|tool_call_start|>"}, {"<|tool_list_start|>"}}, think(),
-                       {"<|tool_call_start|>", "<|tool_call_end|>"});
+    Record family = usual("lfm2", {"<|tool_call_start|>", "<|tool_call_end|>"});
+    family.signs = {{"<|tool_call_start|>"}, {"<|tool_list_start|>"}};
+    add_python_calls(family);
+    return family;
   }
 
+  /// Its JSON template writes the calls after the pair of markers, which may hold nothing.
   static Record llama4() {
-    Record family = with_python("llama4", {{"<|python_start|>"}, {"<|header_start|>"}}, {},
-                                {"<|python_start|>", "<|python_end|>"});
-    family.forms.insert(family.forms.begin(), llama3().forms.front());
-    family.call_starts.emplace_back("{\"");
-    family.unmarked_calls = {{"[", "call", leading, {"$name("}}, llama3().unmarked_calls[0]};
+    const Pair call = {"<|python_start|>", "<|python_end|>"};
+    const Markers empty_pair = {{call.open, "answer", leading, {call.close}}};
+
+    Record family = usual("llama4", call, {});
+    family.signs = {{call.open}, {"<|header_start|>"}};
+    family.ruled_out_by = {"<tool_call>"};
+    section(family, "answer").markers = join(empty_pair, {{call.open, "call"}});
+    add_python_calls(family);
+    family.unmarked_calls = {{"[", "call", leading, {"$name("}},
+                             {call.close, "call", anywhere, {R"({"name": "$name")"}},
+                             llama3().unmarked_calls[0]};
     return family;
   }
 
   /// Messages as in harmony, whose recipient is `self`, `user` or a tool.
   static Record muse() {
-    const auto header = [](Markers own, bool leads) {
-      own.push_back({"to=", "self", leads, {"self"}});
-      own.push_back({"to=", "role", leads, {"user"}});
-      own.push_back({"to=", "call", leads});
-      own.push_back({"<|message|>", "answer", leads});
-      return own;
+    const auto rest = [](bool where) {
+      return Markers{{"to=", "self", where, {"self"}},
+                     {"to=", "role", where, {"user"}},
+                     {"to=", "call", where},
+                     {"<|message|>", "answer", where}};
     };
     const Markers ends = {{"<|eom|>", "header"}, {"<|eot|>", "header"}};
-    Record family{"muse", {{"<atem:invoke"}, {"<|message|>", "<|eom|>"}}};
+
+    Record family{"muse"};
+    family.signs = {{"<atem:invoke"}, {"<|message|>", "<|eom|>"}};
     family.sections = {
-        {"header", hidden, header({{"<|start|>", "role", leading}}, leading), {}, "answer"},
-        {"role", hidden, header({{"assistant", "header", leading}}, false), {}, "answer"},
-        {"self", hidden, {{"<|message|>", "thinking"}}, {}, "thinking"},
+        header("header", "answer", join({{"<|start|>", "role", leading}}, rest(leading))),
+        header("role", "answer", join({{"assistant", "header", leading}}, rest(anywhere))),
+        header("self", "thinking", {{"<|message|>", "thinking"}}),
         {"thinking", reasoning, ends},
         {"answer", answer, ends},
         {"call", tool_call, ends, {{"<atem:parameter ", "</atem:parameter>"}}}};
@@ -440,54 +431,69 @@ class FamilyTable {
   }
 
   static Record minicpm5() {
-    Record family{"minicpm5", {{"<function name=", "<param name="}}};
-    family.sections =
-        usual(think(), {{"<function name=\"", "</function>"}}, {{"<![CDATA[", "]]></param>"}});
-    family.forms = {{Syntax::Tags,
-                     {"$name\">"},
-                     {"</function>"},
-                     {{"<param name=\"$key\"><![CDATA[", "]]></param>", is_string},
-                      {"<param name=\"$key\">", "</param>"}}}};
+    const ValueTag cdata = {"<param name=\"$key\"><![CDATA[", "]]></param>", is_string};
+    const ValueTag plain = {"<param name=\"$key\">", "</param>"};
+
+    Record family = usual("minicpm5", {"<function name=\"", "</function>"});
+    family.signs = {{"<function name=", "<param name="}};
+    section(family, "call").quotes = {{"<![CDATA[", cdata.close}};
+    family.forms = {{Syntax::Tags, {"$name\">"}, {"</function>"}, {cdata, plain}}};
+    family.call_starts = {};
     return family;
   }
 
   static Record olmo3() {
-    return with_python("olmo3", {{"<function_calls>", "<functions>"}}, think(),
-                       {"<function_calls>", "</function_calls>"});
+    Record family = usual("olmo3", {"<function_calls>", "</function_calls>"});
+    family.signs = {{"<function_calls>"}};
+    family.ruled_out_by = {"invoke name=", "<tool_call>"};  // others put XML in the same tag
+    add_python_calls(family);
+    return family;
   }
 
   static Record phi4() {
-    return with_objects("phi4", {{"<|/tool_call|>"}, {"<|/tool|>"}}, think(),
-                        {"<|tool_call|>", "<|/tool_call|>"});
+    Record family = usual("phi4", {"<|tool_call|>", "<|/tool_call|>"});
+    family.signs = {{"<|/tool_call|>"}, {"<|/tool|>"}};
+    return family;
   }
 
+  /// Nano v2 and Llama-Nemotron. Nemotron 3 is `qwen3`.
   static Record nemotron() {
-    return with_objects("nemotron", {{"<TOOLCALL>"}}, think(), {"<TOOLCALL>", "</TOOLCALL>"});
+    Record family = usual("nemotron", {"<TOOLCALL>", "</TOOLCALL>"});
+    family.signs = {{"<TOOLCALL>"}};
+    return family;
   }
 
+  /// With tools, its template has the model begin an answer with "Assistant:" in Chinese.
   static Record hunyuan() {
-    Record family =
-        with_objects("hunyuan", {{"<tool_calls>", "<|extra_0|>"}, {"<tool_calls>", "<answer>"}},
-                     think(), {"<tool_calls>", "</tool_calls>"});
-    wrap_answer(family.sections, {"<answer>", "</answer>"});
+    const std::string role = "\xE5\x8A\xA9\xE6\x89\x8B\xEF\xBC\x9A";
+    Record family = usual("hunyuan", {"<tool_calls>", "</tool_calls>"});
+    family.signs = {{"<tool_calls>", "<|extra_0|>"}, {"<tool_calls>", "<answer>"}};
+    wrap_answer(family, {"<answer>", "</answer>"});
+    add_markers(family, "answer", {{role, "answer", leading}});
+    add_markers(family, "response", {{role, "response", leading}});
+    return family;
+  }
+
+  /// It reads all that `qwen3` does, since a template of that family may have the wrapper's tag.
+  static Record wrapped_qwen3(std::string name, const Pair& wrapper) {
+    Record family = qwen3();
+    family.name = std::move(name);
+    family.weak_signs = {};
+    family.closing_texts = {};
+    wrap_answer(family, wrapper);
     return family;
   }
 
   static Record ernie() {
-    Record family = with_objects("ernie", {{"<response>", "<tool_call>", "<think>"}}, think(),
-                                 {"<tool_call>", "</tool_call>"});
-    wrap_answer(family.sections, {"<response>", "</response>"});
+    Record family = wrapped_qwen3("ernie", {"<response>", "</response>"});
+    family.signs = {{"<response>", "<tool_call>", "<think>"}};
     return family;
   }
 
   /// GLM-4.1V. Later ones write no wrapper, and are `qwen3`.
   static Record glm4v() {
-    Record family = qwen3();
-    family.name = "glm4v";
+    Record family = wrapped_qwen3("glm4v", {"<answer>", "</answer>"});
     family.signs = {{"<answer>", "[gMASK]"}};
-    family.weak_signs = {};
-    family.closing_texts = {};
-    wrap_answer(family.sections, {"<answer>", "</answer>"});
     return family;
   }
 };

@@ -48,7 +48,10 @@ class CheckpointFiles {
     std::string bytes;
     if (!folder_ || error()) return bytes;
     if (const auto cause = read_bytes(*folder_ / name, bytes)) refuse(*folder_ / name, *cause);
-    return bytes.size() < 2 ? bytes : to_utf8(bytes, encoding_of(bytes[0], bytes[1]));
+    if (bytes.size() >= 2) bytes = to_utf8(bytes, encoding_of(bytes[0], bytes[1]));
+    if (bytes.find('\0') != std::string::npos)  // no marker would be found in it
+      refuse(*folder_ / name, "it has a zero byte, so it is not UTF-8 or UTF-16 text");
+    return bytes;
   }
 
   /// " in FOLDER", if there is a folder.

@@ -48,9 +48,13 @@ inline std::set<std::string, std::less<>> named_tokens(const FileField& tokenize
   return texts;
 }
 
-/// The same for a bare vocabulary, which does not say what was added. No marker begins in a word.
-inline std::set<std::string, std::less<>> named_pieces(const std::vector<std::string>& pieces) {
+/// The same for a bare vocabulary, which does not say what was added: the special pieces, and
+/// those that do not begin as a word does.
+template <class Token>
+std::set<std::string, std::less<>> named_pieces(const std::vector<std::string>& pieces,
+                                                const std::vector<Token>& special) {
   std::set<std::string, std::less<>> texts;
+  for (const Token id : special) texts.insert(pieces.at(static_cast<std::size_t>(id)));
   for (const std::string& piece : pieces) {
     if (piece.size() > 4 && !is_word_byte(piece[0]) && !is_blank(piece[0])) texts.insert(piece);
   }
@@ -61,7 +65,7 @@ inline std::set<std::string, std::less<>> named_pieces(const std::vector<std::st
 /// tokenizer_config.json.
 inline std::string read_chat_templates(CheckpointFiles& files) {
   std::string text = files.text("chat_template.jinja");
-  if (!text.empty()) return text;
+  if (!text.empty()) return text + files.text("additional_chat_templates/tool_use.jinja");
   const FileField own = files.chat_template().at("chat_template");
   const FileField given = own ? own : files.tokenizer_config().at("chat_template");
   if (given.is_object()) {

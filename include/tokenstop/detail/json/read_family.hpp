@@ -39,6 +39,18 @@ inline std::string read_text(const FamilyField& field) {
 
 inline Texts read_texts(const FamilyField& field) { return read_list(field, read_text); }
 
+/// What is looked for in a row, where blanks before it are skipped.
+inline std::string read_spelling(const FamilyField& field) {
+  std::string text = read_text(field);
+  if (text != skip_blanks(text)) field.refuse("must not begin with a blank");
+  return text;
+}
+
+inline Texts read_sign(const FamilyField& field) {
+  if (field.json().empty()) field.refuse("must be a list of one text or more");
+  return read_texts(field);
+}
+
 inline Markup::Marker read_marker(const FamilyField& field) {
   field.allow_only({"text", "to", "leading", "followed_by", "hidden_only"});
   Markup::Marker marker;
@@ -97,6 +109,14 @@ inline std::string read_pattern(const FamilyField& field) {
   return pattern;
 }
 
+inline std::string read_call_header(const FamilyField& field) {
+  std::string pattern = read_pattern(field);
+  if (pattern.find("$name") == std::string::npos && pattern.find("$id") == std::string::npos) {
+    field.refuse("must have $name or $id");
+  }
+  return pattern;
+}
+
 inline ValueTag read_value_tag(const FamilyField& field) {
   field.allow_only({"open", "close", "is_string", "is_padded"});
   ValueTag tag;
@@ -119,43 +139,40 @@ inline CallForm read_form(const FamilyField& field) {
   if (form.syntax == Syntax::Object) {
     field.allow_only({"syntax", "end"});
   } else {
-    form.begin = field.at("begin").list([](const FamilyField& given) {
-      std::string pattern = read_pattern(given);
-      if (pattern.find("$name") == std::string::npos && pattern.find("$id") == std::string::npos) {
-        given.refuse("must have $name or $id");
-      }
-      return pattern;
-    });
+    if (form.syntax != Syntax::Tags) field.allow_only({"syntax", "begin", "end"});
+    if (field.at("begin").json().empty()) field.at("begin").refuse("must have a pattern");
+    form.begin = read_list(field.at("begin"), read_call_header);
   }
   form.end = read_list(field.at("end"), read_pattern);
-  if (form.syntax == Syntax::Tags) form.values = field.at("values").list(read_value_tag);
+  form.values = read_list(field.at("values"), read_value_tag);
   return form;
 }
 
 inline Markup::Marker read_unmarked_call(const FamilyField& field) {
   field.allow_only({"text", "leading", "followed_by"});
   Markup::Marker marker;
-  marker.text = read_text(field.at("text"));
+  marker.text = read_spelling(field.at("text"));
   marker.leading = field.at("leading").flag(false);
-  marker.followed_by = read_texts(field.at("followed_by"));
+  marker.followed_by = read_list(field.at("followed_by"), read_spelling);
+  if (marker.followed_by.empty()) field.at("followed_by").refuse("must have a text");
   return marker;
 }
 
 inline std::pair<FamilyRecord<Markup::Section>, std::optional<Markup>> read_family(
     const FamilyField& field) {
-  field.allow_only({"name", "signs", "start", "sections", "closing_texts", "forms", "call_starts",
-                    "unmarked_calls", "punctuation", "special_tokens"});
+  field.allow_only({"name", "signs", "weak_signs", "ruled_out_by", "start", "sections",
+                    "closing_texts", "forms", "call_starts", "unmarked_calls", "punctuation",
+                    "special_tokens"});
   FamilyRecord<Markup::Section> family;
   family.name = read_text(field.at("name"));
-  family.signs = read_list(field.at("signs"), [](const FamilyField& sign) {
-    if (sign.json().empty()) sign.refuse("must have a text");
-    return sign.list(read_text);
-  });
+  family.signs = read_list(field.at("signs"), read_sign);
+  family.weak_signs = read_list(field.at("weak_signs"), read_sign);
+  family.ruled_out_by = read_texts(field.at("ruled_out_by"));
   const std::optional<Markup> markup = read_sections(field);
   if (markup) family.sections = sections_from_start(*markup);
   family.closing_texts = read_texts(field.at("closing_texts"));
   family.forms = read_list(field.at("forms"), read_form);
-  family.call_starts = read_texts(field.at("call_starts"));
+  family.call_starts = read_list(field.at("call_starts"), read_spelling);
   family.unmarked_calls = read_list(field.at("unmarked_calls"), read_unmarked_call);
   family.punctuation = read_list(field.at("punctuation"), read_pattern);
   family.special_tokens = read_texts(field.at("special_tokens"));
