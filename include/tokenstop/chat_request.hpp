@@ -62,7 +62,7 @@ class ChatRequest {
     rules.markup = family.markup();
     if (rules.markup) {
       const Expected<Markup> exact = context->knows_tools()
-                                         ? detail::markup_with_tools(record, context->tools)
+                                         ? detail::ToolMarkup(record, context->tools).build()
                                          : *rules.markup;
       if (!exact) return exact.error();
       rules.markup = exact.value().after(turn.generation_prompt);

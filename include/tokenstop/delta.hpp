@@ -35,6 +35,7 @@ struct PartDelta {
 };
 
 /// A marker that was read. With these, a delta's text can be told apart byte by byte.
+/// Its views are into the markup.
 struct MarkerDelta {
   std::string_view text;   ///< as the markup spells it; empty for a header's `otherwise`
   std::string_view to;     ///< the section that it leads to

@@ -118,9 +118,13 @@ class Markup {
     prefill->stage = detail::MarkerStage(compiled_start());
     prefill->stage.read_prefill(prefill->text);
 
+    // A call's marker that is still waiting counts, unless it is a JSON answer's first brace too.
+    const detail::TextView nothing{{}, prefill->stage.origin()};
     detail::MarkerStage at_worst = prefill->stage;
-    at_worst.skim({{}, at_worst.origin()}, {detail::Sequel::Cut});
-    if (at_worst.channel() == Channel::ToolCall) {
+    const auto* const waiting = at_worst.read(nothing, {detail::Sequel::Cut}).marker;
+    if (waiting && !(waiting->leading && at_worst.position() == nothing.begin))
+      at_worst.enter(*waiting->to);
+    if (at_worst.is_in_call()) {
       return Error("Markup: the prefill " + detail::quote_briefly(text) +
                    " ends inside a tool call");
     }

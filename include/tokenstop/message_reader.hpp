@@ -121,7 +121,9 @@ class MessageReader {
       close_block(false);
       follows_text_ = out_.has_given_back();
     } else if (is_in_block_) {
-      close_block(false);
+      close_block(!is_opener);  // the thinking's close completes no call
+    } else if (!is_opener && !closes_thinking && out_.has_tentative_calls()) {
+      calls_.keep(written(marker));
     }
     if (closes_thinking) confirm_calls();
     if (!is_opener) return;
@@ -132,15 +134,21 @@ class MessageReader {
     open_block(marker);
   }
 
+  static std::string_view written(const MarkerDelta& marker) {
+    return marker.length == 0 ? std::string_view() : marker.text;
+  }
+
   void open_block(const MarkerDelta& marker) {
-    const std::string_view written = marker.length == 0 ? std::string_view() : marker.text;
     const detail::Texts& special = context_->special_tokens;
     // No delta says which of a call's bytes were hidden tokens, but its opener shows the habit.
     const auto is_shown = [&](const std::string& token) {
-      return written.find(token) != std::string_view::npos;
+      return written(marker).find(token) != std::string_view::npos;
     };
     if (hides_tokens_ && std::none_of(special.begin(), special.end(), is_shown)) {
       for (const std::string& token : special) calls_.leave_out(token);
+    }
+    if (hides_tokens_ && marker.length == 0) {
+      for (const std::string& closer : context_->closers) calls_.leave_out(closer);
     }
     const detail::Texts& unmarked = context_->unmarked;
     const bool is_unmarked = std::count(unmarked.begin(), unmarked.end(), marker.text) != 0;
@@ -150,7 +158,7 @@ class MessageReader {
                 : is_unmarked ? Opening::Unmarked
                               : Opening::Marked);
     if (is_unmarked) return calls_.read(marker.text, out_);
-    calls_.keep(written);
+    calls_.keep(written(marker));
   }
 
   void close_block(bool is_cut) {

@@ -107,6 +107,7 @@ TEST_CASE("half a call is cut or malformed, by how the row ended") {
   }
   CHECK(said("qwen3", half) == '|' + half + "| malformed");
   CHECK(said("qwen3", "<tool_call>\n", Reason::Length) == "|| cut(<tool_call>\n)");
+  CHECK(said("qwen3", R"(<tool_call>{"name": "ls"}</tool_)", Reason::Length) == "||ls{}");
   CHECK(said("qwen3", "<tool_call>\n") == "|<tool_call>\n|");
   CHECK(said("llama3", R"({"name": "l)", Reason::Length) == R"(|{"name": "l|)");
 }
@@ -146,6 +147,34 @@ TEST_CASE("a call in the thinking counts only if nothing but calls and blanks fo
   CHECK(said("mistral", "[THINK][TOOL_CALLS]ls[ARGS]{} No.[/THINK]Ok.") ==
         "[TOOL_CALLS]ls[ARGS]{} No.|Ok.|");
   CHECK(said_without_tools("qwen3", "<think>Hm." + ls() + "Ok.") == "Hm.|Ok.|ls{}");
+}
+
+TEST_CASE("what only looks like a call is not run") {
+  for (const std::string& text :
+       {call(R"({"name": "f", "arguments": {'s': '<function=ls></function>'}})"),
+        call(R"({"name": "f", "arguments": {"s": "a "b <function=ls></function>" c"}})")}) {
+    CHECK(said("qwen3", text) == '|' + text + "| malformed");
+  }
+  CHECK(said("qwen3", "<think>Use <tool_call>ls</think>Ok.") == "Use <tool_call>ls|Ok.|");
+  CHECK(said("mistral", "Say [TOOL_CALLS] ls") == "|Say [TOOL_CALLS] ls|");
+  CHECK(said("mistral", R"([TOOL_CALLS]ls[ARGS]{} {"name": "Ann"})") ==
+        R"(| {"name": "Ann"}|ls{})");
+  CHECK(said("granite", R"(<|tool_call|>[{"name": "ls"}] {"name": "Ann"})") ==
+        R"(| {"name": "Ann"}|ls{})");
+}
+
+TEST_CASE("after a call with no opening marker, the row is back in its section") {
+  Rules rules;
+  rules.stop_strings = {"STOP"};
+  const std::string bare = "<function=ls></function>";
+  const auto stopping = [&](const std::string& text) {
+    return Turn{request_for("qwen3", usual_tools(), rules), text}.in_any_pieces();
+  };
+  CHECK(stopping(bare + "\nA 5\" " + bare + "\n</tool_call>b</tool_call>STOP c") ==
+        "|A 5\" b</tool_call>|ls{}ls{}");
+  CHECK(stopping("<think>" + bare + "\n</tool_call> No.</think>") == bare + "\n</tool_call> No.||");
+  CHECK(stopping("<think>" + bare + "</tool_call></think>") == "||ls{}");
+  CHECK(said("llama4", "[ls()] It's <|python_start|>[ls()]<|python_end|>") == "| It's |ls{}ls{}");
 }
 
 TEST_CASE("code is given back on the channel where it stood") {
@@ -302,6 +331,9 @@ TEST_CASE("a prefill is read and never released, and may not end in a call") {
                                                  {"", prefill})),
                mentions("ends inside a tool call"));
   }
+  CHECK_FALSE(Markup::preset("harmony").with_prefill(" to=ls<|channel|>commentary"));
+  CHECK(Turn{request_for("llama3", usual_tools(), {}, {"", "{"}), R"("a": 1})"}.in_any_pieces() ==
+        R"(|"a": 1}|)");
   // An engine may force a call by its prompt.
   CHECK(Turn{request_for("qwen3", usual_tools(), {}, {"<tool_call>\n"}), R"({"name": "ls"})"}
             .in_any_pieces() == "||ls{}");

@@ -38,6 +38,7 @@ struct CallSoFar {
   std::string name;
   std::string id;
   std::string json = {};       // of the arguments, and not yet sent
+  bool is_bare_name = false;   // nothing round the name says that it is one
   bool has_arguments = false;  // they have begun,
   bool is_complete = false;    // and ended
 };

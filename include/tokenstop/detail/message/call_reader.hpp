@@ -48,9 +48,13 @@ class CallReader {
 
   void close(bool is_cut, MessageBuilder& out) {
     if (!is_cut) run(true, out);
+    const Input rest{window_};
+    const bool has_only_closers = window_.empty() ||
+                                  rest.match_any(context_->closers).match != Match::No ||
+                                  rest.match(context_->punctuation).match != Match::No;
     const bool is_whole = phase_ == Phase::InCall
                               ? is_reported_
-                              : phase_ == Phase::Between && has_whole_call_ && window_.empty();
+                              : phase_ == Phase::Between && has_whole_call_ && has_only_closers;
     keep(std::exchange(window_, {}));
     if (is_whole) return drop();
     const bool may_be_call = (phase_ == Phase::Between || phase_ == Phase::InCall) &&
@@ -65,10 +69,9 @@ class CallReader {
   void give_back(MessageBuilder& out) { out.give_back(take_text()); }
   void forget() { written_.clear(); }
 
-  /// `piece` is a hidden token's, so it is in no text. It lives as long as the markup or the
-  /// family.
+  /// `piece` is a hidden token's, so it is in no text.
   void leave_out(std::string_view piece) {
-    if (std::count(hidden_.begin(), hidden_.end(), piece) == 0) hidden_.push_back(piece);
+    if (std::count(hidden_.begin(), hidden_.end(), piece) == 0) hidden_.emplace_back(piece);
   }
 
  private:
@@ -103,6 +106,7 @@ class CallReader {
       }
     }
     if (in.text[0] == ',' || in.text[0] == ';') return take(in, 1);
+    form_ = nullptr;
     if (phase_ == Phase::AfterBrackets) return fail(0, out);
     if (const Matched opener = in.match_any(context_->openers); opener.match != Match::No) {
       if (opener.match == Match::Yes) begin_afresh();
@@ -118,8 +122,9 @@ class CallReader {
     const Matched found = closer.match == Match::No ? in.match(context_->punctuation) : closer;
     if (found.match != Match::Yes) return Input::unmatched(found);
     const std::string_view text = in.take(found.length);
-    needs_offered_ |= closer.match == Match::Yes;
-    takes_bare_name_ &= closer.match == Match::No && text != "]";
+    const bool is_last = closer.match == Match::Yes || text == "]";  // what follows may be prose
+    needs_offered_ |= is_last;
+    takes_bare_name_ &= !is_last;
     if (has_whole_call_ && text != "[") drop_read(in);
     return Step::Again;
   }
@@ -130,10 +135,12 @@ class CallReader {
         found.name.empty() ? found.id.substr(0, found.id.rfind(':')) : found.name;
     constexpr std::string_view prefix = "functions.";
     if (begins_with(name, prefix) && !context_->offered(name)) name.remove_prefix(prefix.size());
-    in.take(found.length);
+    const std::string_view header = in.take(found.length);
+    form_ = &form;
     if (name.empty() && form.syntax != Syntax::Object) return fail(0, out);
 
     call_ = {std::string(name), std::string(found.id)};
+    call_.is_bare_name = trim(header) == found.name;
     if (form.syntax == Syntax::Object) {
       reader_.emplace<ObjectReader>(*context_, form);
     } else if (form.syntax == Syntax::Tags) {
@@ -168,6 +175,7 @@ class CallReader {
           step == Step::Done ? 0 : visit_reader([](auto& reader) { return reader.depth(); }), out);
     }
     if (step != Step::Done) return step;
+    needs_offered_ |= form_->syntax != Syntax::Python && form_->begin[0][0] == '$';
     phase_ = Phase::Between;
     return Step::Again;
   }
@@ -193,7 +201,7 @@ class CallReader {
       return Step::Again;
     }
     for (const Markup::Quote& quote : context_->quotes) {
-      const Match match = in.match_text(quote.open);
+      const Match match = form_ ? in.match_text(quote.open) : Match::No;  // prose has none
       if (match == Match::Yes) quote_ = &quote;
       if (match != Match::No) return quote_ ? take(in, quote.open.size()) : Step::Wait;
     }
@@ -215,9 +223,11 @@ class CallReader {
     return take(in, match == Match::Yes ? std::exchange(quote_, nullptr)->close.size() : 1);
   }
 
-  /// Only a tag is plain enough to begin a call in the middle of other text.
+  /// Only a tag is plain enough to begin a call in other text, and in a malformed call only one of
+  /// its own form.
   Matched match_tagged_header(const Input& in) const {
     if (in.text[0] != '<') return {};
+    if (form_) return in.match(form_->begin);
     for (const CallForm& form : context_->forms) {
       if (const Matched found = in.match(form.begin); found.match != Match::No) return found;
     }
@@ -279,7 +289,7 @@ class CallReader {
   std::string window_;    // what has come and is not yet read,
   std::size_t kept_ = 0;  // but for this much during a `run`
   std::deque<char> written_;
-  std::vector<std::string_view> hidden_;
+  Texts hidden_;
 
   Opening opening_ = Opening::Marked;
   Phase phase_ = Phase::Between;
@@ -287,6 +297,7 @@ class CallReader {
   bool takes_bare_name_ = false;
   bool needs_offered_ = false;
 
+  const CallForm* form_ = nullptr;  // of the last call, unless prose has come since
   CallSoFar call_;
   std::variant<std::monostate, ObjectReader, ArgumentsReader, TagReader> reader_;
   bool is_begun_ = false;     // its name has been sent,

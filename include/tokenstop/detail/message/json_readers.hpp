@@ -50,7 +50,8 @@ class ArgumentsReader {
     const bool is_json = dialect_of(form_->syntax) == Dialect::Json;
     if (in.text.empty()) {
       const bool has_none = in.is_final && form_->syntax == Syntax::Json && form_->end.empty();
-      return has_none && context_->offered(call.name) ? complete(call, "{}") : in.wait();
+      return has_none && !call.is_bare_name && context_->offered(call.name) ? complete(call, "{}")
+                                                                            : in.wait();
     }
     if (in.text[0] == (form_->syntax == Syntax::Python ? '(' : '{')) {
       call.has_arguments = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,53 +40,94 @@ inline Texts for_each_tool(const Texts& texts, const Tools& tools) {
   return all;
 }
 
-/// A call in the thinking goes back to it, and the thinking's own closers end the call too.
-inline Markup::Section call_in(const Markup::Section& thinking, Markup::Section call,
-                               const Record& family) {
-  const std::string name = thinking.name + '_' + call.name;
-  for (Markup::Marker& marker : call.markers)
-    marker.to = marker.to == call.name ? name : thinking.name;
-  for (const Markup::Marker& marker : thinking.markers) {
-    if (target_of(marker, family).channel != Channel::ToolCall) call.markers.push_back(marker);
+/// Makes a family's sections more exact, for the tools of one request.
+class ToolMarkup {
+ public:
+  ToolMarkup(const Record& family, const Tools& tools) : family_(family), tools_(tools) {}
+
+  Expected<Markup> build() && {
+    for (const Section& section : family_.sections) {
+      const auto opener = std::find_if(section.markers.begin(), section.markers.end(),
+                                       [this](const Marker& marker) { return is_opener(marker); });
+      const bool is_text =
+          section.channel == Channel::Answer || section.channel == Channel::Reasoning;
+      if (is_text && opener != section.markers.end()) {
+        add_with_calls(section, target_of(*opener, family_));
+      } else {
+        sections_.push_back(section);
+      }
+    }
+    return Markup::try_build(family_.sections.front().name, std::move(sections_));
   }
-  call.name = name;
-  return call;
-}
 
-inline Expected<Markup> markup_with_tools(const Record& family, const Tools& tools) {
-  const auto is_opener = [&](const Markup::Marker& marker) {
-    return target_of(marker, family).channel == Channel::ToolCall;
-  };
-  std::vector<Markup::Section> sections = family.sections;
-  for (std::size_t index = 0; index < family.sections.size(); ++index) {
-    const Markup::Section& given = family.sections[index];
-    const bool is_thinking = given.channel == Channel::Reasoning;
-    const auto opener = std::find_if(given.markers.begin(), given.markers.end(), is_opener);
-    if (opener == given.markers.end() || (!is_thinking && given.channel != Channel::Answer))
-      continue;
+ private:
+  using Marker = Markup::Marker;
+  using Section = Markup::Section;
 
-    std::string call = opener->to;
+  bool is_opener(const Marker& marker) const {
+    return target_of(marker, family_).channel == Channel::ToolCall;
+  }
+
+  void add_with_calls(Section section, const Section& usual_call) {
+    const std::vector<Marker> given = std::exchange(section.markers, {});
+    const bool is_thinking = section.channel == Channel::Reasoning;
+    Section call = usual_call;
     if (is_thinking) {
-      sections.push_back(call_in(given, target_of(*opener, family), family));
-      call = sections.back().name;
+      // A call goes back to the thinking, and the thinking's own closers end it too.
+      call.name = section.name + '_' + call.name;
+      for (Marker& marker : call.markers)
+        marker.to = marker.to == usual_call.name ? call.name : section.name;
+      std::copy_if(given.begin(), given.end(), std::back_inserter(call.markers),
+                   [this](const Marker& marker) { return !is_opener(marker); });
+      sections_.push_back(call);
     }
-    std::vector<Markup::Marker> markers;
-    for (Markup::Marker marker : given.markers) {
-      if (is_opener(marker) && tools.choice == ToolChoice::None) continue;
-      if (is_opener(marker) && marker.followed_by.empty())
-        marker.followed_by = for_each_tool(family.call_starts, tools);
-      if (is_opener(marker) && is_thinking) marker.to = call;
-      markers.push_back(std::move(marker));
+    for (Marker marker : given) {
+      if (is_opener(marker)) {
+        if (tools_.choice == ToolChoice::None) continue;
+        if (marker.followed_by.empty())
+          marker.followed_by = for_each_tool(family_.call_starts, tools_);
+        if (is_thinking) marker.to = call.name;
+      }
+      section.markers.push_back(std::move(marker));
     }
-    for (const Markup::Marker& marker : family.unmarked_calls) {
-      if (tools.choice == ToolChoice::None || (marker.leading && is_thinking)) continue;
-      markers.push_back(
-          {marker.text, call, marker.leading, for_each_tool(marker.followed_by, tools)});
-    }
-    sections[index].markers = std::move(markers);
+    if (tools_.choice != ToolChoice::None && !family_.unmarked_calls.empty())
+      add_unmarked(section, std::move(call));
+    sections_.push_back(std::move(section));
   }
-  return Markup::try_build(family.sections.front().name, std::move(sections));
-}
+
+  /// A call that had no opening marker may have no closing one, so its own last tag ends it.
+  /// Straight after that, a closing marker is dropped.
+  void add_unmarked(Section& section, Section call) {
+    call.name = section.name + "_unmarked_call";
+    const std::string after_name = section.name + "_after_call";
+    std::vector<Marker> closers;
+    for (const Marker& marker : call.markers) {
+      if (marker.to == section.name) closers.push_back({marker.text, marker.to, true});
+    }
+    for (const CallForm& form : family_.forms) {
+      const auto begins_form = [&](const Marker& marker) {
+        return begins_with(form.begin[0], marker.text);
+      };
+      if (std::none_of(family_.unmarked_calls.begin(), family_.unmarked_calls.end(), begins_form))
+        continue;
+      for (const std::string& end : form.end) call.markers.push_back({end, after_name});
+    }
+    for (const Marker& marker : family_.unmarked_calls) {
+      if (marker.leading && section.channel == Channel::Reasoning) continue;
+      section.markers.push_back(
+          {marker.text, call.name, marker.leading, for_each_tool(marker.followed_by, tools_)});
+    }
+    Section after = section;
+    after.name = after_name;
+    after.markers.insert(after.markers.end(), closers.begin(), closers.end());
+    sections_.push_back(std::move(call));
+    sections_.push_back(std::move(after));
+  }
+
+  const Record& family_;
+  const Tools& tools_;
+  std::vector<Section> sections_;
+};
 
 inline CallContext call_context(const Record& family, Tools tools, std::size_t max_depth) {
   CallContext context{std::move(tools)};

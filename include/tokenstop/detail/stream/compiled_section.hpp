@@ -13,7 +13,7 @@
 // A Markup as rows read it. The views and pointers are into that Markup.
 namespace tokenstop::detail {
 
-inline constexpr std::size_t max_header_bytes = 64;
+inline constexpr std::size_t max_header_bytes = 40;
 
 /// By byte, whether the marker stage must see it.
 using ByteSet = std::array<bool, 256>;

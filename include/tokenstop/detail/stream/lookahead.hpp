@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -28,45 +29,53 @@ struct Sequel {
 
 enum class Match : std::uint8_t { No, Maybe, Yes };
 
-/// The text after a marker. It may lie in the prefill, in the row's text and in a hidden token.
+/// The text after a marker, less its blanks. It is read once, however many texts it is asked about.
 class Lookahead {
  public:
-  Lookahead(std::string_view prefill, std::string_view text, Sequel sequel) noexcept
-      : pieces_{prefill, text, sequel.piece},
-        size_(prefill.size() + text.size() + sequel.piece.size()),
-        may_grow_(sequel.kind == Sequel::Unknown || sequel.kind == Sequel::Cut) {}
+  /// It may lie in the prefill, in the row's text and in a hidden token.
+  Lookahead(std::string_view prefill, std::string_view text, Sequel sequel) noexcept {
+    std::size_t left = max_lookahead_bytes;
+    for (const std::string_view piece : {prefill, text, sequel.piece}) {
+      for (const char byte : piece.substr(0, left)) {
+        if (size_ != 0 && ends_word_[size_ - 1] == Match::Maybe) {
+          ends_word_[size_ - 1] = is_word_byte(byte) ? Match::No : Match::Yes;
+        }
+        --left;
+        if (is_blank(byte)) continue;
+        ends_word_[size_] = is_word_byte(byte) ? Match::Maybe : Match::Yes;
+        bytes_[size_++] = byte;
+      }
+    }
+    const bool may_grow = sequel.kind == Sequel::Unknown || sequel.kind == Sequel::Cut;
+    past_end_ = left != 0 && may_grow ? Match::Maybe : Match::No;
+    if (size_ != 0 && ends_word_[size_ - 1] == Match::Maybe && past_end_ == Match::No) {
+      ends_word_[size_ - 1] = left != 0 ? Match::Yes : Match::No;
+    }
+  }
 
   /// Whether it begins with one of `texts`, blanks aside, and not in the middle of a word.
   Match begins_with_any(Span<const std::string> texts) const noexcept {
-    Match best = texts.empty() ? Match::Yes : Match::No;
-    for (const std::string& text : texts) best = (std::max)(best, begins_with(trim(text)));
+    Match best = Match::No;
+    for (const std::string& text : texts) best = (std::max)(best, begins_with(text));
     return best;
   }
 
  private:
   Match begins_with(std::string_view text) const noexcept {
-    const bool ends_in_word = is_word_byte(text.back());
-    for (std::size_t at = 0; at < max_lookahead_bytes; ++at) {
-      if (at == size_ && may_grow_) return Match::Maybe;
-      if (text.empty()) return at == size_ || !is_word_byte(byte(at)) ? Match::Yes : Match::No;
-      if (at == size_) return Match::No;
-      if (is_blank(byte(at))) continue;
-      if (byte(at) != text[0]) return Match::No;
-      text = skip_blanks(text.substr(1));
-      if (text.empty() && !ends_in_word) return Match::Yes;
+    std::size_t at = 0;
+    for (const char byte : text) {
+      if (is_blank(byte)) continue;
+      if (at == size_) return past_end_;
+      if (bytes_[at++] != byte) return Match::No;
     }
-    return Match::No;
+    assert(at != 0);  // no text begins with a blank
+    return ends_word_[at - 1];
   }
 
-  char byte(std::size_t at) const noexcept {
-    const std::string_view* piece = pieces_;
-    for (; at >= piece->size(); ++piece) at -= piece->size();
-    return (*piece)[at];
-  }
-
-  std::string_view pieces_[3];
-  std::size_t size_;
-  bool may_grow_;
+  char bytes_[max_lookahead_bytes] = {};
+  Match ends_word_[max_lookahead_bytes] = {};  // whether a text may end at that byte
+  std::size_t size_ = 0;
+  Match past_end_;
 };
 
 }  // namespace tokenstop::detail

@@ -49,6 +49,8 @@ class MarkerStage {
 
   const CompiledSection* section() const noexcept { return section_; }
   Channel channel() const noexcept { return channel_; }
+  /// A hidden section between two of a call's counts too.
+  bool is_in_call() const noexcept { return is_in_call_; }
   Offset position() const noexcept { return position_; }
   /// Where the span's text begins, after any blanks.
   Offset span_begin() const noexcept { return blanks_end_; }
@@ -124,6 +126,8 @@ class MarkerStage {
   void enter(const CompiledSection& section) noexcept {
     section_ = &section;
     channel_ = section.channel;
+    is_in_call_ = channel_ == Channel::ToolCall ||
+                  (is_in_call_ && channel_ == Channel::Hidden && !section.is_header());
     anywhere_ = cursor_on(source_ == Source::Prompt ? section.spelled : section.anywhere);
     leading_ = cursor_on(section.spelled);
     quotes_ = QuoteTracker(section);
@@ -190,11 +194,12 @@ class MarkerStage {
 
   /// The first of the candidate's markers that counts. In a row that was cut, one that might have.
   Choice choose(TextView text, Sequel sequel) const noexcept {
-    const Lookahead ahead(TextView{prefill_}.from(position_), text.from(position_), sequel);
     Choice doubtful{Match::No, nullptr};
     for (const CompiledMarker& marker : section_->markers) {
       if (marker.text != candidate_.text) continue;
       if (!marker.counts(candidate_.is_first, candidate_.is_hidden)) continue;
+      if (marker.followed_by.empty()) return {Match::Yes, &marker};
+      const Lookahead ahead(TextView{prefill_}.from(position_), text.from(position_), sequel);
       const Match match = ahead.begins_with_any(marker.followed_by);
       if (match == Match::No) continue;
       if (match == Match::Yes || sequel.kind != Sequel::Cut) return {match, &marker};
@@ -241,6 +246,7 @@ class MarkerStage {
   Offset blanks_end_ = 0;  // of those with which the span begins
   Phase phase_ = Phase::Body;
   bool holds_blanks_ = false;
+  bool is_in_call_ = false;
   Channel channel_ = Channel::Answer;
   Source source_ = Source::Model;
   const CompiledSection* section_ = nullptr;

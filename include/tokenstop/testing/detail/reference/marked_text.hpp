@@ -221,7 +221,7 @@ class MarkedText {
     stays_.push_back({&markup_->section(to), marker_bytes.end});
   }
 
-  static constexpr std::size_t max_header = 64;
+  static constexpr std::size_t max_header = 40;
 
   const std::optional<PlainMarkup>& markup_;
   std::string bytes_;
