@@ -43,7 +43,7 @@ struct TurnStart {
 template <class Token = std::int32_t>
 class ChatRequest {
  public:
-  /// For an engine that has no JSON body. The family's markup takes the place of that of `rules`.
+  /// For an engine that has no JSON body. If the family has a markup, it replaces that of `rules`.
   static Expected<ChatRequest> try_build(Rules<Token> rules, const ModelFamily& family,
                                          Tools tools = {}, TurnStart turn = {},
                                          const Limits& limits = {}) {
@@ -54,6 +54,9 @@ class ChatRequest {
       const std::string problem = detail::validate_tool(tool.name, tool.parameters, bounds);
       if (problem.empty()) continue;
       return Error("ChatRequest: the tool " + detail::quote_briefly(tool.name) + ": " + problem);
+    }
+    if (rules.markup && !family.markup()) {
+      return try_build(rules, ModelFamily(*rules.markup), std::move(tools), turn, limits);
     }
     const detail::Record& record = detail::record_of(family);
     auto context = std::make_shared<const detail::CallContext>(
@@ -105,21 +108,22 @@ Expected<Tools> tools_from_request(const Json& body, const Limits& limits = {}) 
   return detail::read_tools(body, detail::in_force(limits));
 }
 
-/// Reads the rules, over the model's defaults, the tools and the options of the response. `body` is
-/// its text, or any nlohmann::basic_json. To accept `stop_regex`, pass regex.hpp's `compile_regex`.
-/// The error is fit to return as an HTTP 400.
+/// Reads the rules, over the server's `defaults`, the tools and the options of the response. `body`
+/// is its text, or any nlohmann::basic_json. To accept `stop_regex`, pass regex.hpp's
+/// `compile_regex`. The error is fit to return as an HTTP 400.
 template <class Token, class Body, class Compile = std::nullptr_t>
-Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Checkpoint<Token>& model,
-                                               TurnStart turn = {}, const Limits& limits = {},
+Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Rules<Token>& defaults,
+                                               const ModelFamily& family, TurnStart turn = {},
+                                               const Limits& limits = {},
                                                Compile compile_regex = nullptr) {
   if constexpr (detail::is_json<Body>) {
     auto tools = tools_from_request(body, limits);
     if (!tools) return tools.error();
     auto response = detail::read_response_options(body);
     if (!response) return response.error();
-    auto rules = rules_from_request(body, model.rules(), limits, std::move(compile_regex));
+    auto rules = rules_from_request(body, defaults, limits, std::move(compile_regex));
     if (!rules) return rules.error();
-    auto built = ChatRequest<Token>::try_build(std::move(rules).value(), model.family(),
+    auto built = ChatRequest<Token>::try_build(std::move(rules).value(), family,
                                                std::move(tools).value(), turn, limits);
     if (!built) return built;
     ChatRequest<Token> request = built.value();
@@ -129,8 +133,18 @@ Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Checkpoin
     const Limits bounds = detail::in_force(limits);
     const auto json = detail::parse("request", body, bounds, detail::ChatRequestFilter(bounds));
     if (!json) return json.error();
-    return read_chat_request(json.value(), model, turn, limits, std::move(compile_regex));
+    return read_chat_request(json.value(), defaults, family, turn, limits,
+                             std::move(compile_regex));
   }
+}
+
+/// The same with a model's own defaults and family.
+template <class Token, class Body, class Compile = std::nullptr_t>
+Expected<ChatRequest<Token>> read_chat_request(const Body& body, const Checkpoint<Token>& model,
+                                               TurnStart turn = {}, const Limits& limits = {},
+                                               Compile compile_regex = nullptr) {
+  return read_chat_request(body, model.rules(), model.family(), turn, limits,
+                           std::move(compile_regex));
 }
 
 }  // namespace tokenstop

@@ -41,14 +41,9 @@ namespace tokenstop {
 template <class Token = std::int32_t>
 class Checkpoint {
  public:
-  using Families = std::vector<ModelFamily>;
-
   /// Reads generation_config.json, config.json, tokenizer_config.json and tokenizer.json, some of
   /// which may be missing, and the chat template. The error names the file and the key.
-  static Expected<Checkpoint> load(const std::filesystem::path& folder) { return load(folder, {}); }
-
-  /// The same, with families of your own to recognise. They outrank the built-in ones.
-  static Expected<Checkpoint> load(const std::filesystem::path& folder, const Families& own) {
+  static Expected<Checkpoint> load(const std::filesystem::path& folder) {
     detail::CheckpointFiles files(folder);
     if (!files.generation_config() && !files.config() && !files.tokenizer_config() &&
         !files.tokenizer()) {
@@ -57,7 +52,7 @@ class Checkpoint {
           "tokenizer.json" +
           files.in_folder());
     }
-    return read(files, own);
+    return read(files);
   }
 
   /// The same from files that are already parsed, with null for a missing one. It has no pieces.
@@ -65,7 +60,7 @@ class Checkpoint {
                                            const nlohmann::json& config,
                                            const nlohmann::json& tokenizer_config) {
     detail::CheckpointFiles files(generation_config, config, tokenizer_config);
-    return read(files, {});
+    return read(files);
   }
 
   /// For an engine that has no folder, as with a GGUF file. `pieces` has each id's bytes in the
@@ -73,8 +68,7 @@ class Checkpoint {
   static Expected<Checkpoint> from_vocabulary(const std::vector<std::string>& pieces,
                                               const std::vector<Token>& special,
                                               const std::vector<Token>& eos,
-                                              std::string_view chat_template,
-                                              const Families& own = {}) {
+                                              std::string_view chat_template) {
     if (pieces.size() > detail::max_vocabulary_size ||
         chat_template.size() > Limits().max_json_bytes) {
       return Error("checkpoint: past the limit of " + std::to_string(detail::max_vocabulary_size) +
@@ -93,7 +87,7 @@ class Checkpoint {
     data.rules.hidden = special;
     data.pieces = detail::PieceTable(pieces);
     data.evidence = detail::Evidence(chat_template, detail::named_pieces(pieces, special));
-    return recognised(std::move(data), own);
+    return recognised(std::make_shared<const Data>(std::move(data)), {});
   }
 
   // With no move, so that no Checkpoint is ever empty.
@@ -112,10 +106,13 @@ class Checkpoint {
 
   /// The same with a markup of your choice, or none, and the `closing_tokens` that go with it.
   Rules<Token> rules(const std::optional<Markup>& markup) const {
-    Rules<Token> chosen = data_->rules;
+    Rules<Token> chosen = rules();
+    const bool is_own =
+        markup && chosen.markup && &markup->sections() == &chosen.markup->sections();
+    if (!is_own)
+      chosen.closing_tokens =
+          markup ? data_->closing_tokens(family_of(*markup)) : std::vector<Token>();
     chosen.markup = markup;
-    chosen.closing_tokens =
-        markup ? data_->closing_tokens(family_of(*markup)) : std::vector<Token>();
     return chosen;
   }
 
@@ -125,6 +122,11 @@ class Checkpoint {
 
   /// The same model with a family of your choice.
   Checkpoint with_family(const ModelFamily& family) const { return Checkpoint(data_, family); }
+
+  /// The same model, recognised again with families of your own, which outrank the built-in ones.
+  Checkpoint recognising(const std::vector<ModelFamily>& own) const {
+    return recognised(data_, own);
+  }
 
   /// For the engine's log: what the template writes that the family does not read.
   std::vector<std::string> warnings() const {
@@ -177,16 +179,16 @@ class Checkpoint {
   Checkpoint(std::shared_ptr<const Data> data, const ModelFamily& family)
       : data_(std::move(data)), family_(family), closing_tokens_(data_->closing_tokens(family)) {}
 
-  static Checkpoint recognised(Data data, const Families& own) {
-    Families families;
+  static Checkpoint recognised(std::shared_ptr<const Data> data,
+                               const std::vector<ModelFamily>& own) {
+    std::vector<ModelFamily> families;
     for (const std::string_view name : Markup::preset_names())
       families.push_back(ModelFamily::preset(name));
     families.insert(families.end(), own.begin(), own.end());
     std::vector<const detail::FamilyRecord<Markup::Section>*> records;
     for (const ModelFamily& family : families) records.push_back(&detail::record_of(family));
-    const std::size_t index = data.evidence.recognise(records);
-    return Checkpoint(std::make_shared<const Data>(std::move(data)),
-                      index < families.size() ? families[index] : ModelFamily());
+    const std::size_t index = data->evidence.recognise(records);
+    return Checkpoint(std::move(data), index < families.size() ? families[index] : ModelFamily());
   }
 
   static ModelFamily family_of(const Markup& markup) {
@@ -196,7 +198,7 @@ class Checkpoint {
     return ModelFamily(markup);
   }
 
-  static Expected<Checkpoint> read(detail::CheckpointFiles& files, const Families& own) {
+  static Expected<Checkpoint> read(detail::CheckpointFiles& files) {
     Data data;
     data.rules.eos = detail::read_eos<Token>(files);
     detail::read_generation_config(files, data.rules);
@@ -214,7 +216,7 @@ class Checkpoint {
     data.evidence = detail::Evidence(detail::read_chat_templates(files),
                                      detail::named_tokens(files.tokenizer_config(), added));
     if (files.error()) return *files.error();
-    return recognised(std::move(data), own);
+    return recognised(std::make_shared<const Data>(std::move(data)), {});
   }
 
   std::shared_ptr<const Data> data_;

@@ -224,6 +224,12 @@ TEST_CASE("a value loses its last line feed only if it began with one") {
   CHECK(value("a\n") == R"(||f{"s":"a\n"})");
 }
 
+TEST_CASE("a closing tag in MiniCPM's list is text, though only strings are CDATA") {
+  CHECK(said("minicpm5",
+             R"(<function name="f"><param name="k">['</function>']</param></function>)") ==
+        R"(||f{"k":["</function>"]})");
+}
+
 TEST_CASE("a schema that loops or makes no sense is harmless") {
   for (const char* schema :
        {R"({"$ref": "#"})", R"({"properties": {"k": {"$ref": "#/properties/k"}}})",
@@ -310,6 +316,10 @@ TEST_CASE("text that cannot be a header is kept, and a header that was cut is no
   CHECK(said("harmony", "Hi.<|channel|>final<|message|> Yes.") == "|Hi. Yes.|");
   CHECK(said("harmony", "<|channel|>analysis to=assistant<|message|>Hm.") == "Hm.||");
   CHECK(said("harmony", "<|channel|>comment", Reason::Length) == "||");
+  CHECK(said("harmony",
+             "<|channel|>analysis Hm.<|end|><|start|>assistant<|channel|>final Yes.<|end|>") ==
+        " Hm.| Yes.|");
+  CHECK(said("muse", " to=self Hm.<|eom|><|start|>assistant to=user Yes.<|eot|>") == " Hm.| Yes.|");
   CHECK(said("muse", " to=users<|message|>x") == "|to=users<|message|>x|");
   CHECK(said("gemma4", "Say <|channel>thought.") == "|Say <|channel>thought.|");
 
@@ -379,8 +389,10 @@ TEST_CASE("a loop's deltas give the same message, also after a callback has thro
 TEST_CASE("a markup alone has no calls, whatever its markers look like") {
   const Markup markup(
       "a", {{"a", Channel::Answer, {{"$_", "b"}}}, {"b", Channel::ToolCall, {{"$name", "a"}}}});
-  CHECK(Turn{ChatRequest<>::try_build({}, ModelFamily(markup)).value(), "a$_b$namec"}
-            .in_any_pieces() == "|a$_b$namec|");
+  Rules rules;
+  rules.markup = markup;
+  CHECK(Turn{ChatRequest<>::try_build(rules, {}).value(), "a$_b$namec"}.in_any_pieces() ==
+        "|a$_b$namec|");
 }
 
 TEST_CASE("a model with no family has only an answer, and a misused reader says so") {

@@ -437,13 +437,14 @@ TEST_CASE("a family of your own is recognised, and outranks a built-in one") {
   folder.write("chat_template.jinja",
                "[THINK]" + writing(between("<plan>", "</plan>"), "<do>", ""));
   CHECK(folder.load().value().preset_name() == "mistral");
-  const auto model = Checkpoint<>::load(folder.path, {ModelFamily(), own}).value();
+  const auto model = folder.load().value().recognising({ModelFamily(), own});
   CHECK(model.preset_name() == "planner");
   CHECK(model.warnings() == Texts{});
 
   const auto bare = [&](const char* chat_template) {
-    return Checkpoint<>::from_vocabulary({"PLAN", "</plan>"}, {0}, {}, chat_template, {own})
-        .value();
+    return Checkpoint<>::from_vocabulary({"PLAN", "</plan>"}, {0}, {}, chat_template)
+        .value()
+        .recognising({own});
   };
   CHECK(bare("").preset_name() == "planner");
   CHECK(bare("").rules().closing_tokens == Ids{1});

@@ -136,7 +136,6 @@ class FamilyTable {
     family.forms.push_back({Syntax::Tags, {"$name"}, {}, {glm}});
     family.call_starts = {"{\"", "[{\"", "<function=", "$name"};
     family.unmarked_calls = {{"<function=", "call", anywhere, {"$name><"}}};
-    family.special_tokens = {"<arg_key>", "</arg_key>", "<arg_value>", "</arg_value>"};
     return family;
   }
 
@@ -292,12 +291,16 @@ class FamilyTable {
       return Markers{{"to=", self, where, {"assistant"}},
                      {"to=", "recipient", where},
                      {"<|message|>", body, where},
-                     {"<|constrain|>", self, where},
-                     {"<|end|>", "header", where}};
+                     {"<|constrain|>", self, where}};
+    };
+    const auto named = [&](const char* self, const char* body) {
+      return join({{"assistant", self, leading, {"<|"}}, {"<|channel|>", "channel", leading}},
+                  rest(self, body));
     };
     const Markers first = {{"<|start|>", "role", leading},
                            {"assistant", "header", leading, {"<|", "to="}},
-                           {"<|channel|>", "channel", leading}};
+                           {"<|channel|>", "channel", leading},
+                           {"<|end|>", "header", leading}};
     const Markers role = {{"assistant", "header", leading}, {"<|channel|>", "channel"}};
     const Markers names = {{"analysis", "analysis", leading},
                            {"final", "other_channel", leading},
@@ -310,18 +313,17 @@ class FamilyTable {
 
     Record family{"harmony"};
     family.signs = {{"<|channel|>", "<|message|>"}};
-    family.sections = {
-        header("header", "text", join(first, rest("role", "answer", leading))),
-        header("role", "text", join(role, rest("role", "answer"))),
-        header("channel", "text", join(names, rest("other_channel", "answer"))),
-        header("other_channel", "text", join(channel, rest("other_channel", "answer"))),
-        header("analysis", "thinking", join(channel, rest("analysis", "thinking"))),
-        {"recipient", tool_call, join(join(types, body), join(start, ends))},
-        {"call_header", hidden, join(body, ends)},
-        {"thinking", reasoning, ends},
-        {"answer", answer, ends},
-        {"text", answer, join(join(start, channel), ends)},
-        {"arguments", tool_call, ends, json_strings()}};
+    family.sections = {header("header", "text", join(first, rest("role", "answer", leading))),
+                       header("role", "text", join(role, rest("role", "answer"))),
+                       header("channel", "text", join(names, rest("other_channel", "answer"))),
+                       header("other_channel", "text", named("other_channel", "answer")),
+                       header("analysis", "thinking", named("analysis", "thinking")),
+                       {"recipient", tool_call, join(join(types, body), join(start, ends))},
+                       {"call_header", hidden, join(body, ends)},
+                       {"thinking", reasoning, ends},
+                       {"answer", answer, ends},
+                       {"text", answer, join(join(start, channel), ends)},
+                       {"arguments", tool_call, ends, json_strings()}};
     family.closing_texts = {"<|end|>"};
     family.forms = {{Syntax::Json, {"$name$_<|message|>"}}};
     return family;
@@ -413,14 +415,15 @@ class FamilyTable {
                      {"to=", "call", where},
                      {"<|message|>", "answer", where}};
     };
+    const Markers roles = {{"assistant", "header", leading}, {"user", "role", leading}};
     const Markers ends = {{"<|eom|>", "header"}, {"<|eot|>", "header"}};
 
     Record family{"muse"};
     family.signs = {{"<atem:invoke"}, {"<|message|>", "<|eom|>"}};
     family.sections = {
         header("header", "answer", join({{"<|start|>", "role", leading}}, rest(leading))),
-        header("role", "answer", join({{"assistant", "header", leading}}, rest(anywhere))),
-        header("self", "thinking", {{"<|message|>", "thinking"}}),
+        header("role", "answer", join(roles, rest(anywhere))),
+        header("self", "thinking", {{"self", "self", leading}, {"<|message|>", "thinking"}}),
         {"thinking", reasoning, ends},
         {"answer", answer, ends},
         {"call", tool_call, ends, {{"<atem:parameter ", "</atem:parameter>"}}}};
@@ -436,7 +439,9 @@ class FamilyTable {
 
     Record family = usual("minicpm5", {"<function name=\"", "</function>"});
     family.signs = {{"<function name=", "<param name="}};
-    section(family, "call").quotes = {{"<![CDATA[", cdata.close}};
+    // A string that has a tag in it is CDATA, but a list or an object is not.
+    section(family, "call").quotes = {
+        {"<![CDATA[", cdata.close}, {"\">[", plain.close}, {"\">{", plain.close}};
     family.forms = {{Syntax::Tags, {"$name\">"}, {"</function>"}, {cdata, plain}}};
     family.call_starts = {};
     return family;
