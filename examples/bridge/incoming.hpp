@@ -105,13 +105,7 @@ inline testing::Fault read_fault(const Field& field) {
 /// As in a replay file: a preset's name, or sections.
 inline testing::PlainMarkup read_plain_markup(const Field& field) {
   const tokenstop::Markup markup = replay::read_markup(field);
-  testing::PlainMarkup plain{markup.start().name, {}};
-  for (const auto& section : markup.sections()) {
-    plain.sections.push_back({section.name, section.channel});
-    for (const auto& marker : section.markers)
-      plain.sections.back().markers.push_back({marker.text, marker.to, marker.leading});
-  }
-  return plain;
+  return {markup.start().name, markup.sections()};
 }
 
 inline testing::Profile read_profile(const Field& field) {

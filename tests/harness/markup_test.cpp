@@ -34,8 +34,8 @@ const auto right_adapter = channel_adapter(Channel::Reasoning);
 
 TEST_CASE("Stream passes the check of its channels, under every preset") {
   Profile profile = differential::everything();
-  profile.features = Feature::Markup | ~(Feature::Batch | Feature::Cancellation |
-                                         Feature::ZeroBudget | Feature::Reasoning);
+  profile.features = Feature::FullMarkup | ~(Feature::Batch | Feature::Cancellation |
+                                             Feature::ZeroBudget | Feature::Reasoning);
   for (const std::string_view name : Markup::preset_names()) {
     const Markup markup = Markup::preset(name);
     profile.markup = {markup.start().name, markup.sections()};

@@ -159,6 +159,8 @@ inline void report_result(Returned& returned, const Result<Token, float>& result
               std::string(result.openai_finish_reason()),
               result.sampled,
               result.emitted()};
+  returned.answer = testing::detail::text_on(Channel::Answer, result.parts);
+  returned.reasoning = testing::detail::text_on(Channel::Reasoning, result.parts);
 }
 
 inline auto delta_callback(Trial& trial, std::size_t row) {
@@ -170,8 +172,8 @@ inline auto delta_callback(Trial& trial, std::size_t row) {
   };
 }
 
-inline void stream_adapter(Trial& trial) {
-  Stream<Token, float> stream(trial.script().rules());
+inline void run_stream(Trial& trial, const Rules<>& rules) {
+  Stream<Token, float> stream(rules);
   const auto on_delta = delta_callback(trial, 0);
   Result<Token, float> result;
   std::optional<Token> input;
@@ -187,6 +189,8 @@ inline void stream_adapter(Trial& trial) {
   }
   report_result(trial.returned(), result);
 }
+
+inline void stream_adapter(Trial& trial) { run_stream(trial, trial.script().rules()); }
 
 inline auto loop_adapter(const Profile& profile, std::optional<std::size_t> capacity = {}) {
   return [profile, capacity](Trial& trial) {

@@ -31,7 +31,7 @@ struct CheckOptions {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is released
 [[nodiscard]] inline Report check(const Profile& profile, std::function<void(Trial&)> adapter,
                                   const CheckOptions& options = {}) {
-  detail::Diagnoser diagnoser(detail::completed(profile), adapter);
+  detail::Diagnoser diagnoser(profile, adapter);
   detail::Survey survey(diagnoser, options.seed, options.scenarios);
 
   Report report;
@@ -51,7 +51,7 @@ struct CheckOptions {
   }
   report.checked = detail::names_in(diagnoser.checked(), detail::aspect_names);
   report.skipped = detail::skipped_in(survey, diagnoser);
-  report.hints = detail::hints_for(report, diagnoser.profile(), adapter, options.scenarios);
+  report.hints = detail::hints_for(report, profile, adapter, options.scenarios);
   return report;
 }
 

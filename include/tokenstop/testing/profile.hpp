@@ -30,8 +30,9 @@ enum class Feature : std::uint32_t {
   InvalidUtf8 = 1U << 13U,  ///< bytes that can never form a character
   Reasoning = 1U << 14U,
   Repetition = 1U << 15U,
-  All = (1U << 16U) - 1,  ///< these sixteen, whatever a later release adds
-  Markup = 1U << 16U,     ///< every script then has `Profile::markup`, or else `reasoning`
+  All = (1U << 16U) - 1,   ///< these sixteen, whatever a later release adds
+  Markup = 1U << 16U,      ///< every script then has `Profile::markup`, or else `reasoning`
+  FullMarkup = 1U << 17U,  ///< with its `followed_by`, `hidden_only`, `quotes` and `otherwise`
 };
 
 constexpr Feature operator|(Feature left, Feature right) {
@@ -49,7 +50,8 @@ struct Implication {
 inline constexpr Implication implications[] = {{Feature::SeveralEos, Feature::Eos},
                                                {Feature::ZeroBudget, Feature::MaxTokens},
                                                {Feature::RulesPerRow, Feature::Batch},
-                                               {Feature::InvalidUtf8, Feature::Utf8}};
+                                               {Feature::InvalidUtf8, Feature::Utf8},
+                                               {Feature::FullMarkup, Feature::Markup}};
 
 }  // namespace detail
 

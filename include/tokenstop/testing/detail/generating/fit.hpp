@@ -11,6 +11,7 @@
 #include "../../scenario.hpp"
 #include "../reference/row.hpp"
 #include "measure.hpp"
+#include "simple_markup.hpp"
 #include "tokenizer.hpp"
 
 // Which scenarios it is fair to put to a loop with a given profile.
@@ -43,13 +44,14 @@ inline void validate(const Profile& profile) {
   }
 }
 
-/// The profile with what its features imply, and with its default sizes.
+/// The profile with what its features imply, its scripts' markup, and its default sizes.
 inline Profile completed(Profile profile) {
-  validate(profile);
   const auto imply = [&](Feature given, Feature implied) {
     if (profile.supports(given)) profile.features = profile.features | implied;
   };
   for (const Implication rule : implications) imply(rule.given, rule.implied);
+  profile.markup = readings_of(profile).scripted;
+  validate(profile);
   if (profile.vocabulary) {
     if (profile.vocabulary->eos.size() > 1) imply(Feature::Eos, Feature::SeveralEos);
     return profile;

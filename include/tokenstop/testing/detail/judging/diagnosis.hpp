@@ -50,8 +50,12 @@ inline bool same_output(const Run& left, const Run& right) {
 /// stop or a row that was not frozen, so a failing row is run again in simpler scenarios.
 class Diagnoser {
  public:
-  Diagnoser(Profile profile, const Adapter& adapter)
-      : profile_(std::move(profile)), adapter_(adapter) {}
+  Diagnoser(const Profile& declared, const Adapter& adapter)
+      : profile_(completed(declared)), adapter_(adapter) {
+    Profile implied = profile_;
+    implied.markup = declared.markup;
+    full_markup_ = readings_of(implied).full;
+  }
 
   const Profile& profile() const { return profile_; }
   Aspects checked() const { return checked_; }
@@ -60,11 +64,15 @@ class Diagnoser {
 
   /// Runs the loop, and gives what it did wrong.
   std::vector<Violation> run(const Scenario& scenario) {
-    last_run_ = std::make_shared<const Run>(scenario, profile_, adapter_);
+    // With no exceptions, a right loop that read on past the script would abort the check.
+    if (!TOKENSTOP_DETAIL_EXCEPTIONS && goes_on_in_full(scenario)) return {};
+    const auto latest = std::make_shared<Run>(scenario, profile_, adapter_);
+    last_run_ = latest;
     model_was_called_ |= !last_run_->model().calls().empty();
     work_ += work_of(scenario);
     Verdict verdict = check_run(*last_run_, profile_, checked_);
     checked_ = verdict.checked;
+    if (!verdict.violations.empty() && is_right_in_full(*latest)) return {};
     if (verdict.violations.empty() && passed_.size() < 32) passed_.push_back(scenario);
     return std::move(verdict.violations);
   }
@@ -138,6 +146,30 @@ class Diagnoser {
   }
 
  private:
+  Script in_full(Script script) const {
+    if (!script.markup) return script;
+    script.markup->sections = full_markup_->sections;
+    if (script.markup->start == profile_.markup.start) script.markup->start = full_markup_->start;
+    return script;
+  }
+
+  bool goes_on_in_full(const Scenario& scenario) const {
+    return full_markup_ && std::any_of(scenario.rows.begin(), scenario.rows.end(),
+                                       [&](const Script& row) { return !ending_of(in_full(row)); });
+  }
+
+  /// A loop that is built on a preset reads the whole of its markup, though it has not said so.
+  bool is_right_in_full(Run& run) const {
+    if (!full_markup_) return false;
+    if (goes_on_in_full(run.scenario())) return true;
+    const std::vector<Run::Row> scripted = run.rows;
+    for (Run::Row& row : run.rows) row.script = in_full(row.script);
+    run.expect(profile_);
+    const bool is_right = check_run(run, profile_, checked_).violations.empty();
+    run.rows = std::vector(scripted);
+    return is_right;
+  }
+
   Counterexamples diagnose_simpler(const Scenario& scenario, const Violation& violation) {
     if (const auto simpler = without_company(scenario, *violation.row)) return diagnose(*simpler);
     if (violation.fault != Fault::EndedBeforeMinimum) return {};
@@ -172,6 +204,7 @@ class Diagnoser {
 
   Profile profile_;
   const Adapter& adapter_;
+  std::optional<PlainMarkup> full_markup_;
   std::shared_ptr<const Run> last_run_;
   std::vector<Scenario> passed_;  // the first few
   Aspects checked_;

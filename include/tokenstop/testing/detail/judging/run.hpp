@@ -73,11 +73,11 @@ auto streamed_in(const std::vector<Stamped<T>>& log, std::size_t first = 0,
 /// What a loop did on one scenario, beside what it should have done.
 struct Run {
   struct Row {
-    const Script& script;  // cut short if its client hung up
+    Script script;  // cut short if its client hung up
     const Streamed& streamed;
     const Returned& returned;
-    Outcome expected;
-    std::vector<float> expected_logprobs;
+    Outcome expected = {};
+    std::vector<float> expected_logprobs = {};
   };
 
   Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter)
@@ -93,16 +93,19 @@ struct Run {
 #else
     adapter(trial);
 #endif
-    rows.reserve(trial.rows());
-    for (std::size_t index = 0; index < trial.rows(); ++index) {
-      const Script& script = model().scripts_[index];
-      rows.push_back({script,
-                      trial.streamed_[index],
-                      trial.returned_[index],
-                      expected_of(script, profile),
-                      {}});
-      for (std::size_t position = 0; position < rows.back().expected.tokens.size(); ++position) {
-        rows.back().expected_logprobs.push_back(ScriptedModel::logprob(index, position));
+    for (std::size_t row = 0; row < trial.rows(); ++row) {
+      rows.push_back({model().scripts_[row], trial.streamed_[row], trial.returned_[row]});
+    }
+    expect(profile);
+  }
+
+  void expect(const Profile& profile) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      Row& row = rows[index];
+      row.expected = expected_of(row.script, profile);
+      row.expected_logprobs.clear();
+      for (std::size_t position = 0; position < row.expected.tokens.size(); ++position) {
+        row.expected_logprobs.push_back(ScriptedModel::logprob(index, position));
       }
     }
   }

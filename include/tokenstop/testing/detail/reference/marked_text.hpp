@@ -12,8 +12,8 @@
 
 namespace tokenstop::testing::detail {
 
-/// One stay in a section. Its bytes run from `start` to the marker that closes it.
-struct Stay {
+/// One visit to a section. Its bytes run from `start` to the marker that closes it.
+struct SectionSpan {
   const PlainMarkup::Section* section;
   std::size_t start;
   const PlainMarkup::Marker* marker = nullptr;
@@ -21,21 +21,21 @@ struct Stay {
   std::size_t closing_token = npos;
 };
 
-/// A row's bytes, divided into stays. A row with no markup has one, an answer.
+/// A row's bytes, divided into spans. A row with no markup has one, an answer.
 class MarkedText {
  public:
   explicit MarkedText(const std::optional<PlainMarkup>& markup) : markup_(markup) {
     static const PlainMarkup::Section unmarked{"", Channel::Answer};
-    stays_.push_back({markup ? &markup->section(markup->start) : &unmarked, 0});
+    spans_.push_back({markup ? &markup->section(markup->start) : &unmarked, 0});
     if (markup) append(markup->prefill, 0);
     origin_ = bytes_.size();
   }
 
   const std::string& bytes() const { return bytes_; }
-  const std::vector<Stay>& stays() const { return stays_; }
+  const std::vector<SectionSpan>& spans() const { return spans_; }
   /// Where the prefill ends.
   std::size_t origin() const { return origin_; }
-  Channel channel() const { return stays_.back().section->channel; }
+  Channel channel() const { return spans_.back().section->channel; }
 
   void append(const std::string& piece, std::size_t token) {
     bytes_ += piece;
@@ -60,15 +60,15 @@ class MarkedText {
 
   /// Where the undecided bytes begin.
   std::size_t decided() const {
-    const auto& markers = stays_.back().section->markers;
+    const auto& markers = spans_.back().section->markers;
     std::size_t first = bytes_.size();
     if (ended_) return first;
     if (!section().otherwise.empty()) return header_start();
     if (markers.empty()) return first;
-    const std::vector<Range> quotes = quotes_in(bytes_, stays_.back().start, section());
+    const std::vector<Range> quotes = quotes_in(bytes_, spans_.back().start, section());
     const std::size_t read = first = waiting_ ? waiting_->bytes.end : first;
     for (const auto& marker : markers) {
-      const std::size_t reach = (std::min)(marker.text.size(), read - stays_.back().start);
+      const std::size_t reach = (std::min)(marker.text.size(), read - spans_.back().start);
       for (std::size_t at = read - reach; at < first; ++at) {
         if (may_become(bytes_, {at, read}, marker.text) && !marker.hidden_only &&
             (!marker.leading || at == first_non_blank()) && !is_quoted({at, read + 1}, quotes)) {
@@ -77,26 +77,26 @@ class MarkedText {
       }
     }
     if (waiting_) first = (std::min)(first, waiting_->bytes.start);
-    return stays_.size() == 1 && drops_first_blanks_before(first) ? 0 : first;
+    return spans_.size() == 1 && drops_first_blanks_before(first) ? 0 : first;
   }
 
-  /// A stay's decided bytes, less those dropped at its start.
+  /// A span's decided bytes, less those dropped at its start.
   Range text_of(std::size_t index) const {
-    const Stay& stay = stays_[index];
-    const std::size_t end = stay.marker ? stay.marker_bytes.start : decided();
-    if (index == 0 && stay.section->channel == Channel::Answer) {
-      return {stay.marker && drops_first_blanks_before(end) ? end : 0, end};
+    const SectionSpan& span = spans_[index];
+    const std::size_t end = span.marker ? span.marker_bytes.start : decided();
+    if (index == 0 && span.section->channel == Channel::Answer) {
+      return {span.marker && drops_first_blanks_before(end) ? end : 0, end};
     }
-    return {(std::min)(bytes_.find_first_not_of("\r\n", stay.start), end), end};
+    return {(std::min)(bytes_.find_first_not_of("\r\n", span.start), end), end};
   }
 
   /// The channel of a token that has these bytes.
   Channel channel_of(Range piece) const {
     std::size_t index = 0;
-    while (stays_[index].marker_bytes.end <= piece.start) ++index;
-    const bool begins_in_marker = piece.start >= stays_[index].marker_bytes.start;
+    while (spans_[index].marker_bytes.end <= piece.start) ++index;
+    const bool begins_in_marker = piece.start >= spans_[index].marker_bytes.start;
     const bool is_dropped = piece.end <= text_of(index).start;
-    return begins_in_marker || is_dropped ? Channel::Hidden : stays_[index].section->channel;
+    return begins_in_marker || is_dropped ? Channel::Hidden : spans_[index].section->channel;
   }
 
  private:
@@ -113,26 +113,26 @@ class MarkedText {
     bool is_first;
   };
 
-  const PlainMarkup::Section& section() const { return *stays_.back().section; }
+  const PlainMarkup::Section& section() const { return *spans_.back().section; }
 
   std::size_t header_start() const {
-    return (std::min)(bytes_.find_first_not_of("\r\n", stays_.back().start), bytes_.size());
+    return (std::min)(bytes_.find_first_not_of("\r\n", spans_.back().start), bytes_.size());
   }
 
   std::size_t first_non_blank() const {
-    return (std::min)(bytes_.find_first_not_of(blanks, stays_.back().start), bytes_.size());
+    return (std::min)(bytes_.find_first_not_of(blanks, spans_.back().start), bytes_.size());
   }
 
-  /// Whether a marker at this byte of the first stay would drop all before it.
+  /// Whether a marker at this byte of the first span would drop all before it.
   bool drops_first_blanks_before(std::size_t marker) const {
     constexpr std::size_t max_first_blanks = 16;
-    return stays_[0].section->channel == Channel::Answer && marker <= max_first_blanks &&
+    return spans_[0].section->channel == Channel::Answer && marker <= max_first_blanks &&
            bytes_.find_first_not_of(blanks) >= marker;
   }
 
   std::optional<Candidate> hidden_candidate(const std::string& piece) const {
     const std::size_t end = bytes_.size();
-    if (is_quoted({end, end + 1}, quotes_in(bytes_, stays_.back().start, section()))) return {};
+    if (is_quoted({end, end + 1}, quotes_in(bytes_, spans_.back().start, section()))) return {};
     const bool is_first = first_non_blank() == end;
     for (const auto& marker : section().markers) {
       if (marker.text == piece && (is_first || !marker.leading))
@@ -142,7 +142,7 @@ class MarkedText {
   }
 
   std::optional<Candidate> spelled_candidate() const {
-    const std::size_t start = stays_.back().start;
+    const std::size_t start = spans_.back().start;
     const std::vector<Range> quotes = quotes_in(bytes_, start, section());
     std::optional<Candidate> first;
     for (const auto& marker : section().markers) {
@@ -217,15 +217,15 @@ class MarkedText {
   void close(const PlainMarkup::Marker& marker, const std::string& to, Range marker_bytes,
              std::size_t token) {
     refused_ = 0;
-    stays_.back() = {stays_.back().section, stays_.back().start, &marker, marker_bytes, token};
-    stays_.push_back({&markup_->section(to), marker_bytes.end});
+    spans_.back() = {spans_.back().section, spans_.back().start, &marker, marker_bytes, token};
+    spans_.push_back({&markup_->section(to), marker_bytes.end});
   }
 
   static constexpr std::size_t max_header = 40;
 
   const std::optional<PlainMarkup>& markup_;
   std::string bytes_;
-  std::vector<Stay> stays_;
+  std::vector<SectionSpan> spans_;
   std::size_t origin_ = 0;
   std::size_t refused_ = 0;  // the markers that end by here were not followed as they must be
   std::optional<Candidate> waiting_;

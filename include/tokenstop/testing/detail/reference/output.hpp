@@ -19,16 +19,16 @@ class TextOutput {
   TextOutput(const MarkedText& text, const PlainRules& rules)
       : text_(text), rules_(rules), released_(text.origin()) {}
 
-  /// Adds to `step` what is new before `byte`, now that the first `closed_stays` are closed.
-  void release(std::size_t byte, std::size_t closed_stays, Step& step) {
-    for (;; ++stay_) {
-      const Range range = text_.text_of(stay_);
-      const bool closed = stay_ < closed_stays;
+  /// Adds to `step` what is new before `byte`, now that the first `closed_spans` are closed.
+  void release(std::size_t byte, std::size_t closed_spans, Step& step) {
+    for (;; ++span_) {
+      const Range range = text_.text_of(span_);
+      const bool closed = span_ < closed_spans;
       step.text += text_before((std::min)(range.start, byte), false);  // a marker, dropped blanks
       const std::string gained = text_before((std::min)(range.end, byte), closed);
       step.text += gained;
 
-      const PlainMarkup::Section& section = *text_.stays()[stay_].section;
+      const PlainMarkup::Section& section = *text_.spans()[span_].section;
       if (rules_.markup && section.channel != Channel::Hidden) {
         if (!gained.empty() && !index_) index_ = parts_++;
         if (index_ && (closed || !gained.empty())) {
@@ -59,9 +59,9 @@ class TextOutput {
   const MarkedText& text_;
   const PlainRules& rules_;
   std::size_t released_;
-  std::size_t stay_ = 0;
+  std::size_t span_ = 0;
   std::size_t parts_ = 0;
-  std::optional<std::size_t> index_;  // of the current stay's part, once it has text
+  std::optional<std::size_t> index_;  // of the current span's part, once it has text
 };
 
 }  // namespace tokenstop::testing::detail

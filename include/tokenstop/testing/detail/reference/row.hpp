@@ -26,7 +26,7 @@ class ReferenceRow {
         cut_(cut),
         text_(rules.markup),
         output_(text_, rules),
-        borders_{text_.origin()} {
+        offsets_{text_.origin()} {
     if (rules.max_tokens == std::size_t{0}) finish(Reason::Length);
   }
   ReferenceRow(const ReferenceRow&) = delete;
@@ -66,26 +66,26 @@ class ReferenceRow {
     text_.end(openai_finish_reason(why) != "stop", last_token());
     if (ends_at_stop_string(ids_.size())) return;
     reason = why;
-    end_ = Border{ids_.size(), text_.bytes().size()};
+    end_ = Position{ids_.size(), text_.bytes().size()};
   }
 
   /// All that can be released and has not been.
   Step release() {
     Step step;
-    const Border border = end_ ? *end_ : first_held();
+    const Position limit = end_ ? *end_ : first_held();
     const auto lies_before = [&](std::size_t token) {
-      return borders_[token] < border.byte || borders_[token + 1] <= border.byte;
+      return offsets_[token] < limit.byte || offsets_[token + 1] <= limit.byte;
     };
-    for (; released_ < border.token && lies_before(released_); ++released_) {
+    for (; released_ < limit.token && lies_before(released_); ++released_) {
       step.tokens.push_back(ids_[released_]);
       if (!rules_.markup) continue;
       step.channels.push_back(
           empty_channels_[released_]
               ? *empty_channels_[released_]
-              : text_.channel_of({borders_[released_], borders_[released_ + 1]}));
+              : text_.channel_of({offsets_[released_], offsets_[released_ + 1]}));
     }
-    const std::size_t byte = (std::min)(border.byte, borders_[border.token]);
-    output_.release(byte, closed_stays_ ? *closed_stays_ : stays_closed_before(byte), step);
+    const std::size_t byte = (std::min)(limit.byte, offsets_[limit.token]);
+    output_.release(byte, closed_spans_ ? *closed_spans_ : spans_closed_before(byte), step);
     step.reasoning_tokens = reasoning_tokens_;
     step.forced = forced();
     return step;
@@ -97,7 +97,7 @@ class ReferenceRow {
 
  private:
   /// The output is what lies before both.
-  struct Border {
+  struct Position {
     std::size_t token, byte;
   };
 
@@ -122,8 +122,8 @@ class ReferenceRow {
     const bool is_punctuation = before == Channel::ToolCall && !contains(rules_.eos, sample.id);
     const bool is_text = !is_marker && (!is_hidden || is_punctuation);
     if (counts && is_text && may_be_text) text_.append(sample.piece, token);
-    const bool is_empty = text_.bytes().size() == borders_.back();
-    borders_.push_back(text_.bytes().size());
+    const bool is_empty = text_.bytes().size() == offsets_.back();
+    offsets_.push_back(text_.bytes().size());
     empty_channels_.emplace_back();
     if (is_empty) empty_channels_.back() = is_text ? before : Channel::Hidden;
   }
@@ -136,7 +136,7 @@ class ReferenceRow {
     }
     reason = why;
     stop_tokens = stop;
-    end_ = Border{ids_.size() - (kept ? 0 : stop.size()), text_.bytes().size()};
+    end_ = Position{ids_.size() - (kept ? 0 : stop.size()), text_.bytes().size()};
   }
 
   void end_at_hidden_stop(const Sample& sample) {
@@ -146,8 +146,8 @@ class ReferenceRow {
     if (!ends_at_stop_string(token)) {
       reason = Reason::StopString;
       stop_string = sample.piece;
-      closed_stays_ = text_.stays().size() - 1;
-      end_ = Border{ids_.size(), text_.bytes().size()};
+      closed_spans_ = text_.spans().size() - 1;
+      end_ = Position{ids_.size(), text_.bytes().size()};
     }
     if (!rules_.include_stop) end_->token = token;
   }
@@ -155,59 +155,59 @@ class ReferenceRow {
   /// Ends the row if a stop string, or a marker that equals one, ends in the first `tokens`.
   bool ends_at_stop_string(std::size_t tokens) {
     if (tokens <= rules_.min_tokens) return false;
-    const Range last_bytes{(std::max)(searched_, borders_[rules_.min_tokens]), borders_[tokens]};
-    for (std::size_t index = 0; index < text_.stays().size(); ++index) {
-      const Stay& stay = text_.stays()[index];
-      if (stay.marker_bytes.end < searched_) continue;
+    const Range last_bytes{(std::max)(searched_, offsets_[rules_.min_tokens]), offsets_[tokens]};
+    for (std::size_t index = 0; index < text_.spans().size(); ++index) {
+      const SectionSpan& span = text_.spans()[index];
+      if (span.marker_bytes.end < searched_) continue;
       if (const auto match =
               winning_stop(text_.bytes(), watched(index), last_bytes, rules_, tie_break_)) {
         end_at(*match, index);
         return true;
       }
-      const auto [start, end] = stay.marker_bytes;
-      const bool is_word = stay.marker && stay.marker->leading && !stay.section->otherwise.empty();
-      if (start != end && end > borders_[rules_.min_tokens] && end <= borders_[tokens] &&
-          !is_word && contains(rules_.stop_strings, stay.marker->text)) {
+      const auto [start, end] = span.marker_bytes;
+      const bool is_word = span.marker && span.marker->leading && !span.section->otherwise.empty();
+      if (start != end && end > offsets_[rules_.min_tokens] && end <= offsets_[tokens] &&
+          !is_word && contains(rules_.stop_strings, span.marker->text)) {
         end_at({(std::max)(start, text_.origin()), end}, index + 1);
-        stop_string = stay.marker->text;
+        stop_string = span.marker->text;
         return true;
       }
     }
     return false;
   }
 
-  void end_at(Range match, std::size_t closed_stays) {
+  void end_at(Range match, std::size_t closed_spans) {
     reason = Reason::StopString;
     stop_string = text_.bytes().substr(match.start, match.end - match.start);
-    closed_stays_ = closed_stays;
+    closed_spans_ = closed_spans;
     end_ =
-        Border{ids_.size(), rules_.include_stop ? cut_after(match.end) : cut_before(match.start)};
+        Position{ids_.size(), rules_.include_stop ? cut_after(match.end) : cut_before(match.start)};
   }
 
   std::size_t cut_before(std::size_t byte) const {
     if (cut_ == Cut::AtByte) return byte;
-    return *(std::upper_bound(borders_.begin(), borders_.end(), byte) - 1);
+    return *(std::upper_bound(offsets_.begin(), offsets_.end(), byte) - 1);
   }
 
   std::size_t cut_after(std::size_t byte) const {
-    return cut_ == Cut::AtByte ? byte : *std::lower_bound(borders_.begin(), borders_.end(), byte);
+    return cut_ == Cut::AtByte ? byte : *std::lower_bound(offsets_.begin(), offsets_.end(), byte);
   }
 
-  /// What stop strings see of a stay.
-  std::vector<Range> watched(std::size_t stay) const {
+  /// What stop strings see of a span.
+  std::vector<Range> watched(std::size_t span) const {
     if (rules_.reasoning) return outside_reasoning(text_.bytes(), *rules_.reasoning);
-    if (text_.stays()[stay].section->channel != Channel::Answer) return {};
-    const auto [start, end] = text_.text_of(stay);
+    if (text_.spans()[span].section->channel != Channel::Answer) return {};
+    const auto [start, end] = text_.text_of(span);
     return {{(std::max)(start, text_.origin()), (std::max)(end, text_.origin())}};
   }
 
-  Border first_held() const {
-    Border held{ids_.size(), (std::max)(text_.decided(), text_.origin())};
+  Position first_held() const {
+    Position held{ids_.size(), (std::max)(text_.decided(), text_.origin())};
     if (!rules_.include_stop) {
       for (const auto& sequence : rules_.stop_tokens) {
         held.token = (std::min)(held.token, ids_.size() - overlap(ids_, sequence));
       }
-      const std::vector<Range> stretches = watched(text_.stays().size() - 1);
+      const std::vector<Range> stretches = watched(text_.spans().size() - 1);
       if (!stretches.empty() && (!rules_.reasoning || stretches.back().end == npos)) {
         held.byte = first_held_byte(text_.bytes(), {stretches.back().start, held.byte}, rules_);
       }
@@ -216,16 +216,16 @@ class ReferenceRow {
   }
 
   /// A part is closed once any of its marker has been released.
-  std::size_t stays_closed_before(std::size_t byte) const {
-    std::size_t count = text_.stays().size() - 1;
+  std::size_t spans_closed_before(std::size_t byte) const {
+    std::size_t count = text_.spans().size() - 1;
     for (; count != 0; --count) {
-      const Stay& stay = text_.stays()[count - 1];
+      const SectionSpan& span = text_.spans()[count - 1];
       // Tokens may have come after the marker while it waited for what must follow it.
-      const std::size_t end = (std::max)(stay.marker_bytes.end, text_.origin());
+      const std::size_t end = (std::max)(span.marker_bytes.end, text_.origin());
       const bool is_next_later = released_ + withheld_ == ids_.size() ||
-                                 (borders_[released_] >= end && borders_[released_ + 1] > end);
-      if ((std::max)(stay.marker_bytes.start, text_.origin()) < byte ||
-          stay.closing_token < released_ || is_next_later)
+                                 (offsets_[released_] >= end && offsets_[released_ + 1] > end);
+      if ((std::max)(span.marker_bytes.start, text_.origin()) < byte ||
+          span.closing_token < released_ || is_next_later)
         break;
     }
     return count;
@@ -237,9 +237,9 @@ class ReferenceRow {
     if (reason || text_.channel() != Channel::Reasoning || !is_spent) return {};
     const std::vector<Token>& closing = rules_.closing_tokens;
     const std::size_t taken = overlap(ids_, closing);
-    const std::string stay =
-        text_.bytes().substr((std::max)(text_.stays().back().start, text_.origin()));
-    if (taken == 0 && decode(stay).unfinished != 0) return {};
+    const std::string span =
+        text_.bytes().substr((std::max)(text_.spans().back().start, text_.origin()));
+    if (taken == 0 && decode(span).unfinished != 0) return {};
     return slice(closing, taken);
   }
 
@@ -255,12 +255,12 @@ class ReferenceRow {
   bool has_looped_ = false;     // in the thinking, under `must_answer`
   std::size_t searched_ = 0;    // no stop that counts ends in this many bytes
 
-  std::optional<Border> end_;
-  std::optional<std::size_t> closed_stays_;  // set by a stop string
+  std::optional<Position> end_;
+  std::optional<std::size_t> closed_spans_;  // set by a stop string
   std::size_t withheld_ = 0;  // 1 if the last token ended the row, and was never read
   std::size_t released_ = 0;  // tokens
   TextOutput output_;
-  std::vector<std::size_t> borders_;  // token k's piece is [borders_[k], borders_[k + 1])
+  std::vector<std::size_t> offsets_;  // token k's piece is [offsets_[k], offsets_[k + 1])
 };
 
 /// How many samples the row takes, or nothing if they run out first.
