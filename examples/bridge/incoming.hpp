@@ -154,13 +154,8 @@ inline testing::Profile read_profile(const Field& field) {
   return profile;
 }
 
-/// The first message.
+/// The first message, of the type "check".
 inline std::pair<testing::Profile, testing::CheckOptions> read_check(const Field& message) {
-  if (message.at("type").json() != "check")
-    message.at("type").refuse(R"(must be "check" at first)");
-  // Before the keys, since a later version's would be unknown.
-  if (message.at("version").json() != protocol_version)
-    message.at("version").refuse(fmt::format("this bridge speaks version {}", protocol_version));
   message.allow_only({"type", "version", "profile", "seed", "scenarios", "shrink_budget"});
   testing::CheckOptions options;
   if (const auto seed = message.at("seed"))

@@ -1,6 +1,7 @@
-"""Checks a decode loop written in Python with tokenstop's harness.
+"""Checks a decode loop or a parser written in Python with tokenstop's harness.
 
-Call `check(profile, adapter)` in a test. docs/bridge.md has an example, and the protocol.
+Call `check(profile, adapter)` or `check_parser(profile, adapter)` in a test. docs/bridge.md and
+docs/parsers.md have examples.
 """
 
 from __future__ import annotations
@@ -9,11 +10,12 @@ import contextlib
 import json
 import math
 import os
+import shutil
 import subprocess
 import threading
 import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -333,9 +335,7 @@ class Trial:
             adapter(self)
             return {"type": "done", "returned": self._returned}
         except (Exception, _Abort) as error:
-            origin = traceback.extract_tb(error.__traceback__)[-1]
-            what = f"{type(error).__name__}: {error} ({Path(origin.filename).name}:{origin.lineno})"
-            return {"type": "threw", "message": what.encode(errors="backslashreplace")}
+            return _threw(error)
         finally:
             with self._lock:
                 self._over = "the loop used the model or a callback of a trial that is over"
@@ -373,6 +373,164 @@ def check(
     if not report.passed:
         raise AssertionError(report.text)
     return report
+
+
+# The check of a parser, which has no decode loop.
+
+TurnFeature = Literal[
+    "reasoning",
+    "thinking_in_prompt",
+    "calls",
+    "several_calls",
+    "text_before_calls",
+    "text_after_calls",
+    "ambiguous_strings",
+    "markers_in_strings",
+    "markers_in_text",
+    "cut_turns",
+    "split_markers",
+    "joined_markers",
+]
+
+
+@dataclass
+class ParserProfile:
+    """What a parser is meant to read. With no family, it is only compared with itself."""
+
+    family: str | None = None
+    variants: Collection[str] = ()  # if none, all of the family's
+    _: KW_ONLY
+    without: Collection[TurnFeature] = ()
+    trims_blanks: bool = False
+    waived: Collection[str] = ()  # faults, by name
+    samples: Collection[str] = ()  # with no family, turns in the parser's own format
+    special_tokens: Collection[str] = ()  # those of the samples
+
+
+@dataclass(slots=True)
+class ParsedCall:
+    name: str | None = ""
+    arguments: str | None = ""  # the text of one JSON object
+
+
+@dataclass(slots=True)
+class ParsedMessage:
+    """What a parser made of a turn. None is the same as no text."""
+
+    reasoning: str | None = ""
+    answer: str | None = ""
+    calls: list[ParsedCall] = field(default_factory=list)
+
+    def add(self, *, reasoning: str | None = None, answer: str | None = None) -> None:
+        self.reasoning = (self.reasoning or "") + (reasoning or "")
+        self.answer = (self.answer or "") + (answer or "")
+
+    def add_to_call(self, index: int, name: str | None, arguments: str | None) -> None:
+        """Appends to the call with this index, as a client of OpenAI's streams does."""
+        if not 0 <= index <= 1000:
+            raise IndexError(f"a call's index is {index}, and not from 0 to 1000")
+        self.calls += [ParsedCall() for _ in range(len(self.calls), index + 1)]
+        call = self.calls[index]
+        call.name = (call.name or "") + (name or "")
+        call.arguments = (call.arguments or "") + (arguments or "")
+
+
+@dataclass(slots=True)
+class ParserTrial:
+    """One run of a parser on one turn. Set `streamed`, `whole` or both."""
+
+    prompt: str
+    starts_in_thinking: bool
+    tools: list[dict[str, Any]]  # as in a request to OpenAI's chat API
+    text: str
+    pieces: list[str]
+    is_cut: bool
+    streamed: ParsedMessage | None = None
+    whole: ParsedMessage | None = None
+
+
+@dataclass(frozen=True)
+class ParserFailure:
+    """One broken rule, and the smallest turn found that breaks it."""
+
+    fault: str
+    rule: str
+    count: int
+    trial: ParserTrial  # give it to the adapter to see the fault again
+    account: str
+
+
+@dataclass(frozen=True, repr=False)
+class ParserReport:
+    passed: bool
+    text: str
+    failures: dict[str, ParserFailure]  # by fault
+    checked: list[str]
+    waived: dict[str, int]  # how many turns broke each waived rule
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def run_parser(
+    profile: ParserProfile,
+    adapter: Callable[[ParserTrial], object],
+    *,
+    seed: int = 1,
+    turns: int = 500,
+    shrink_budget: int | None = None,
+) -> ParserReport:
+    """Runs `adapter` on generated turns, each cut in several ways, and reports."""
+    first = {"type": "check_parser", "version": _PROTOCOL_VERSION, "profile": profile}
+    options = {"seed": seed, "turns": turns, "shrink_budget": shrink_budget}
+    with contextlib.closing(_Bridge()) as bridge:
+        message = bridge.ask(first | options)
+        while message["type"] == "turn":
+            trial = _read_turn(message)
+            try:
+                adapter(trial)
+                parsed = {"streamed": _to_json(trial.streamed), "whole": _to_json(trial.whole)}
+                reply: _Json = {"type": "done", **parsed}
+            except Exception as error:
+                reply = _threw(error)
+            message = bridge.ask(reply)
+    return _read_parser_report(message)
+
+
+def check_parser(
+    profile: ParserProfile,
+    adapter: Callable[[ParserTrial], object],
+    *,
+    seed: int = 1,
+    turns: int = 500,
+    shrink_budget: int | None = None,
+) -> ParserReport:
+    """As `run_parser`, but raises AssertionError, with the report, unless the parser passes."""
+    __tracebackhide__ = True
+    report = run_parser(profile, adapter, seed=seed, turns=turns, shrink_budget=shrink_budget)
+    if not report.passed:
+        raise AssertionError(report.text)
+    return report
+
+
+def _read_turn(turn: _Json) -> ParserTrial:
+    keys = "prompt", "starts_in_thinking", "tools", "text", "pieces", "is_cut"
+    return ParserTrial(*(turn[key] for key in keys))
+
+
+def _read_parser_report(report: _Json) -> ParserReport:
+    failures = {
+        each["fault"]: ParserFailure(
+            each["fault"], each["rule"], each["count"], _read_turn(each["turn"]), each["account"]
+        )
+        for each in report["failures"]
+    }
+    return ParserReport(
+        report["passed"], report["text"], failures, report["checked"], report["waived"]
+    )
 
 
 class _Bridge:
@@ -418,12 +576,21 @@ def _bridge_command() -> list[str]:
     if program := os.environ.get("TOKENSTOP_BRIDGE"):
         return [program]
     folder = Path(__file__).resolve().parent
+    if installed := shutil.which("bridge", path=folder / "bin"):  # by pip
+        return [installed]
     if (folder / "remote_loop.hpp").exists():
         return ["bash", str(folder.parent / "run"), "bridge"]  # which builds it if need be
     raise BridgeError(
         f"{__file__} is not in a checkout of tokenstop, so it cannot build the bridge: "
-        "import it from examples/bridge, or set TOKENSTOP_BRIDGE to the built program"
+        "install it with pip, import it from examples/bridge, "
+        "or set TOKENSTOP_BRIDGE to the built program"
     )
+
+
+def _threw(error: BaseException) -> _Json:
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    what = f"{type(error).__name__}: {error} ({Path(origin.filename).name}:{origin.lineno})"
+    return {"type": "threw", "message": what.encode(errors="backslashreplace")}
 
 
 def _to_json(value: object) -> object:
@@ -447,7 +614,7 @@ def _to_json(value: object) -> object:
             "poison": value.poison and _write_token(*value.poison),
         }
     if is_dataclass(value):
-        return {field.name: _to_json(getattr(value, field.name)) for field in fields(value)}
+        return {member.name: _to_json(getattr(value, member.name)) for member in fields(value)}
     if hasattr(value, "tolist"):  # NumPy's and PyTorch's numbers and arrays
         return _to_json(value.tolist())
     if isinstance(value, Iterable):

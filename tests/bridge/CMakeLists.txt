@@ -14,4 +14,5 @@ endfunction()
 
 tokenstop_bridge_test(protocol quick)
 tokenstop_bridge_test(python optimised)
+tokenstop_bridge_test(parser optimised)
 tokenstop_bridge_test(docs optimised)

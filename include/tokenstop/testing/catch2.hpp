@@ -22,6 +22,7 @@
 
 #include "../format.hpp"
 #include "harness.hpp"
+#include "parser_check.hpp"
 
 namespace tokenstop::testing {
 namespace detail {
@@ -59,9 +60,33 @@ class Finds : public detail::MatcherBase<Report> {
   Fault fault_;
 };
 
+/// CHECK_THAT(check_parser(profile, adapter), ParserPasses());
+class ParserPasses : public detail::MatcherBase<ParserReport> {
+ public:
+  bool match(const ParserReport& report) const override { return report.passed(); }
+  std::string describe() const override { return "passes"; }
+};
+
+/// CHECK_THAT(report, ParserFinds(ParserFault::LeakedMarker));
+class ParserFinds : public detail::MatcherBase<ParserReport> {
+ public:
+  explicit ParserFinds(ParserFault fault) : fault_(fault) {}
+  bool match(const ParserReport& report) const override { return report.find(fault_) != nullptr; }
+  std::string describe() const override {
+    return fmt::format("finds broken: {}", broken_rule(fault_));
+  }
+
+ private:
+  ParserFault fault_;
+};
+
 }  // namespace tokenstop::testing
 
 namespace Catch {
+
+template <>
+struct StringMaker<tokenstop::testing::ParserReport>
+    : tokenstop::testing::detail::PrintWithFmt<tokenstop::testing::ParserReport> {};
 
 template <>
 struct StringMaker<tokenstop::testing::Report>

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "../../parser_profile.hpp"
+#include "../../parser_trial.hpp"
+#include "../lists.hpp"
+#include "../random.hpp"
+#include "writer.hpp"
+
+namespace tokenstop::testing::detail::turns {
+
+struct Parameter {
+  std::string_view tool;
+  std::string_view key;
+  Type type;
+  std::string_view schema;
+};
+
+/// One name begins another, `id` has two types, and two keys are those of a call's own JSON.
+inline constexpr std::array<std::string_view, 6> tool_names = {
+    "get_weather", "write_file", "db.query", "mcp__git__commit-all", "get", "now"};
+inline constexpr std::array<Parameter, 15> parameters = {{
+    {"get_weather", "city", Type::String, R"({"type": "string"})"},
+    {"get_weather", "zip", Type::String, R"({"type": ["string", "null"]})"},
+    {"get_weather", "days", Type::Integer, R"({"type": "integer"})"},
+    {"get_weather", "metric", Type::Boolean, R"({"type": "boolean"})"},
+    {"write_file", "path", Type::String, R"({"type": "string"})"},
+    {"write_file", "content", Type::String, R"({"type": "string"})"},
+    {"db.query", "id", Type::Integer, R"({"anyOf": [{"type": "integer"}, {"type": "null"}]})"},
+    {"db.query", "min_score", Type::Number, R"({"type": "number"})"},
+    {"db.query", "values", Type::Array, R"({"type": "array"})"},
+    {"db.query", "filter", Type::Object, R"({"type": "object"})"},
+    {"mcp__git__commit-all", "name", Type::String, R"({"type": "string"})"},
+    {"mcp__git__commit-all", "arguments", Type::Object, R"({"type": "object"})"},
+    {"mcp__git__commit-all", "dryRun", Type::Boolean, R"({"type": "boolean"})"},
+    {"get", "id", Type::String, R"({"type": "string"})"},
+    {"get", "fields", Type::Array, R"({"type": "array"})"},
+}};
+
+inline std::vector<OfferedTool> offered_tools() {
+  std::vector<OfferedTool> tools;
+  for (const std::string_view name : tool_names) {
+    std::string list;
+    for (const Parameter& parameter : parameters) {
+      if (parameter.tool != name) continue;
+      list +=
+          fmt::format(R"({}"{}": {})", list.empty() ? "" : ", ", parameter.key, parameter.schema);
+    }
+    tools.push_back({std::string(name), R"({"type": "object", "properties": {)" + list + "}}"});
+  }
+  return tools;
+}
+
+/// Writes random turns in one format. Their text is words between blanks. No word is a marker,
+/// but one in backticks may be, so a turn is still a fair one when any words are taken out.
+class TurnGenerator {
+ public:
+  TurnGenerator(const Format& format, std::vector<TurnFeature> without, Random& random)
+      : format_(format), without_(std::move(without)), random_(random) {}
+
+  Turn turn() {
+    Turn turn{&format_, random_.pick(std::array{&spaced_json, &compact_json, &ascii_json})};
+    mentions_ = sometimes(TurnFeature::MarkersInText, 4) && !format_.has(Headed);
+    if (!format_.thinking.open.empty() && usually(TurnFeature::Reasoning)) think(turn);
+    if (!format_.calls.each.empty() && usually(TurnFeature::Calls)) turn.calls = calls();
+    if (turn.calls.empty() || (format_.has(Before) && sometimes(TurnFeature::TextBeforeCalls, 2)))
+      turn.answer = random_.one_in(20) ? "" : prose();
+    if (!turn.calls.empty() && format_.has(After) && sometimes(TurnFeature::TextAfterCalls, 4))
+      turn.after_calls = prose();
+    if (sometimes(TurnFeature::CutTurns, 5))
+      turn.cap = random_.below(WrittenTurn(turn).text.size() + 1);
+    return turn;
+  }
+
+ private:
+  bool sometimes(TurnFeature feature, std::size_t one_in) {
+    return !contains(without_, feature) && random_.one_in(one_in);
+  }
+  bool usually(TurnFeature feature) { return !contains(without_, feature) && !random_.one_in(3); }
+
+  void think(Turn& turn) {
+    turn.thinking = Thinking::Written;
+    if (format_.has(Opened) && sometimes(TurnFeature::ThinkingInPrompt, 2))
+      turn.thinking = random_.one_in(5) ? Thinking::ClosedInPrompt : Thinking::OpenedInPrompt;
+    if (turn.thinking != Thinking::ClosedInPrompt && !random_.one_in(8)) turn.reasoning = prose();
+  }
+
+  std::vector<Call> calls() {
+    std::vector<Call> list = {call()};
+    while (!format_.has(Single) && sometimes(TurnFeature::SeveralCalls, 3))
+      list.push_back(random_.one_in(3) ? list.back() : call());
+    // Enough for an index of two digits.
+    if (list.size() > 2 && random_.one_in(4)) list.resize(12, Call{"now", {}});
+    return list;
+  }
+
+  Call call() {
+    Call call{std::string(random_.pick(tool_names)), {}};
+    for (const Parameter& parameter : parameters) {
+      if (parameter.tool != call.name || random_.one_in(4)) continue;
+      Value argument = value(parameter.type, 0);
+      if (parameter.schema.find("null") != npos && (argument.text == "null" || random_.one_in(4)))
+        argument = value(Type::Null, 0);
+      argument.key = parameter.key;
+      call.arguments.items.push_back(std::move(argument));
+    }
+    random_.shuffle(call.arguments.items);
+    return call;
+  }
+
+  Value value(Type type, std::size_t depth) {
+    const auto one_of = [&](auto... texts) {
+      return Value{type, random_.pick(std::array{texts...})};
+    };
+    if (type == Type::Null) return {type, "null"};
+    if (type == Type::Boolean) return one_of("true", "false");
+    if (type == Type::Integer) return one_of("0", "3", "-7", "120", "9007199254740993");
+    if (type == Type::Number) return one_of("2.5", "-0.125", "1e-05", "3.141592653589793");
+    if (type == Type::String && sometimes(TurnFeature::AmbiguousStrings, 5))
+      return one_of("10115", "007", "1.10", "true", "null", "[1, 2]", R"({"a": 1})", R"("a")");
+    if (type == Type::String) return {type, string()};
+    Value container{type};
+    for (const char* key : {"name", "max_n", "arguments"}) {
+      if (random_.one_in(2)) continue;
+      const auto last = static_cast<std::size_t>(depth < 2 ? Type::Object : Type::String);
+      container.items.push_back(value(static_cast<Type>(random_.between(0, last)), depth + 1));
+      if (type == Type::Object) container.items.back().key = key;
+    }
+    return container;
+  }
+
+  std::string string() {
+    if (random_.one_in(12)) return "";
+    std::vector<std::string_view> markers;
+    if (sometimes(TurnFeature::MarkersInStrings, 3)) {
+      markers = {"</function>", "</invoke>"};
+      // What ends a raw value cannot be in one.
+      for (const std::string_view token : format_.tokens) {
+        if (format_.arguments.each.find(token) == npos && token != gemma.quote)
+          markers.push_back(token);
+      }
+      if (format_.tokens.empty() && !format_.thinking.close.empty()) markers.push_back("</think>");
+    }
+    return (random_.one_in(8) ? random_.pick(blanks) : "") + words(markers);
+  }
+
+  std::string prose() {
+    std::vector<std::string_view> markers;
+    for (const std::string_view token : format_.tokens) {
+      const auto opens = [&](std::string_view text) {
+        return tokenstop::detail::begins_with(tokenstop::detail::skip_blanks(text), token);
+      };
+      const bool is_opener = opens(format_.thinking.open) || opens(format_.calls.open) ||
+                             (format_.calls.close.empty() && opens(format_.calls.each));
+      if (mentions_ && is_opener) markers.push_back(token);
+    }
+    return (random_.one_in(10) ? "  " : "") + words(markers);
+  }
+
+  std::string words(const std::vector<std::string_view>& markers) {
+    std::string text = word();
+    const std::size_t count =
+        random_.one_in(60) ? 200 : random_.between(markers.empty() ? 0 : 1, 4);
+    for (std::size_t added = 0; added < count; ++added) {
+      text += random_.one_in(4) ? random_.pick(blanks) : " ";
+      const bool quotes = !markers.empty() && random_.one_in(2);
+      text += quotes ? fmt::format("`{}`", random_.pick(markers)) : word();
+    }
+    return text + (random_.one_in(6) ? random_.pick(blanks) : "");
+  }
+
+  std::string word() {
+    constexpr std::array plain = {"Paris",
+                                  "the",
+                                  "Let",
+                                  "me",
+                                  "check.",
+                                  "ok",
+                                  "ha",
+                                  "ha",
+                                  "final",
+                                  "Z\xC3\xBCrich",
+                                  "\xE4\xB8\x96\xE7\x95\x8C",
+                                  "\xF0\x9F\x99\x82"};
+    constexpr std::array odd = {"<",       "a<b",   "<b>",     "</p>", "&amp;", R"({"k":)",
+                                "}",       "\"}}",  "[x]",     "]",    "f(x)",  "x=1,",
+                                "it's",    "\"hi",  "C:\\new", "a\\",  "```",   "k:v",
+                                "\\u0041", "True,", "think",   "$1%s"};
+    if (!random_.one_in(3)) return random_.pick(plain);
+    if (format_.tokens.empty() || !random_.one_in(4)) return random_.pick(odd);
+    // The start of a marker, which a parser must hold back and then release.
+    const std::string_view token = random_.pick(format_.tokens);
+    std::size_t length = random_.between(1, token.size() - 2);
+    while (tokenstop::detail::is_continuation(token[length])) --length;
+    return length == 0 ? "|" : std::string(token.substr(0, length));
+  }
+
+  static constexpr std::array blanks = {" ", "\n", "\n\n", "\n    ", "\t", "\r\n"};
+
+  const Format& format_;
+  std::vector<TurnFeature> without_;
+  Random& random_;
+  bool mentions_ = false;
+};
+
+}  // namespace tokenstop::testing::detail::turns
