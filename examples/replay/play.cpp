@@ -42,7 +42,9 @@ Json describe_calls(const std::vector<tokenstop::MessageEvent>& events) {
 Json describe_message(const tokenstop::Message& message) {
   Json calls = Json::array();
   for (const auto& call : message.calls) {
-    calls.push_back({{"name", call.name}, {"arguments", Json::parse(call.arguments)}});
+    // Parsing straight into an ordered object would be quadratic in its keys.
+    const Json arguments = nlohmann::json::parse(call.arguments);
+    calls.push_back({{"name", call.name}, {"arguments", arguments}});
   }
   return {{"reasoning", message.reasoning},
           {"answer", message.answer},
