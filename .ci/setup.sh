@@ -5,6 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # With HOME unset, ~ is the account's own folder.
 cache=${XDG_CACHE_HOME:-~/.cache}/tokenstop
 llama_prefix=$cache/llama.cpp-9222
+jinja_requirement=jinja2==3.1.6
+export jinja_requirement
 cores=$(getconf _NPROCESSORS_ONLN)
 
 say() { printf '%s\n' "$*" >&2; }
@@ -100,6 +102,18 @@ conda_install() {
 }
 
 install_llama() { conda_install "$llama_prefix" 'llama.cpp=9222=cpu*'; }
+
+# python_with NAME REQUIREMENT...: sets $python_bin to the bin folder of an environment with them.
+python_with() {
+  local venv=$cache/python-$1
+  shift
+  python_bin=$venv/bin
+  [[ ! -e $venv/complete || $(<"$venv/complete") != "$*" ]] || return 0
+  need_program python3
+  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || return
+  python3 -m venv --clear "$venv" && "$python_bin/pip" install -q "$@" >&2 &&
+    printf '%s\n' "$*" >"$venv/complete"
+}
 
 # configure NAME [CMAKE OPTION...]: sets up .build/NAME, unless it has been with the same options.
 configure() {

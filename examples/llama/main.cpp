@@ -57,7 +57,7 @@ int generate(const Arguments& args) {
   LlamaLoop loop(std::ref(model), {tokenstop::Layout::Compact, slots});
   for (const std::string& prompt : args.prompts) {
     model.add(loop.add(rules),
-              vocabulary.tokenize(args.chat ? vocabulary.as_chat({{"user", prompt}}) : prompt));
+              vocabulary.tokenize(args.chat ? vocabulary.as_chat(prompt) : prompt));
   }
   const auto results = loop.run([&](const auto& delta) {
     if (delta.freed_slot) model.free_slot(*delta.freed_slot);
@@ -69,7 +69,7 @@ int generate(const Arguments& args) {
   fmt::print("\n");
   for (const auto& result : results) {
     double logprob = 0;
-    for (const Logprobs& token : result.payloads) logprob += token.logprob;
+    for (const tokenstop::Logprob& token : result.payloads) logprob += token.logprob;
     fmt::print("{}; logprob {:.2f}\n", result, logprob);
     if (saved.is_open())
       saved << replay_line(args.prompts[result.id], rules, model.sampled(result.id), vocabulary,

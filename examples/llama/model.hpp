@@ -28,7 +28,7 @@ inline llama_model_ptr load_quietly(const std::string& path) {
   return model;
 }
 
-using LlamaLoop = tokenstop::BatchDecodeLoop<llama_token, Logprobs>;
+using LlamaLoop = tokenstop::BatchDecodeLoop<llama_token, tokenstop::Logprob>;
 
 /// llama.cpp as a model for BatchDecodeLoop, with logprobs as payloads. It holds no stop logic.
 /// A row's slot is its sequence id, and a long prompt is read over several steps.
@@ -67,7 +67,7 @@ class LlamaModel {
   }
   void remove(tokenstop::RowId id) { sequences_.erase(id); }
 
-  void operator()(tokenstop::Batch<llama_token, Logprobs>& batch) {
+  void operator()(tokenstop::Batch<llama_token, tokenstop::Logprob>& batch) {
     batch_.n_tokens = 0;
     std::vector<std::pair<LlamaRow*, std::int32_t>> readers;  // logits go by position in the batch
     for (LlamaRow& row : batch) {
@@ -151,7 +151,7 @@ class LlamaModel {
   void sample(LlamaRow& row, const std::vector<float>& logits) {
     Sequence& sequence = sequences_.at(row.id());
     const llama_token id = sequence.sampler.sample(row, logits);
-    row.emit(id, vocabulary_.piece(id), sequence.sampler.logprobs(id, logits));
+    row.emit(id, vocabulary_.piece(id), sequence.sampler.logprob(id, logits, vocabulary_));
     sequence.sampled.push_back(id);
   }
 

@@ -6,8 +6,11 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <tokenstop/logprob.hpp>
 #include <tokenstop/tokenstop.hpp>
 #include <vector>
+
+#include "vocabulary.hpp"
 
 struct Sampling {
   float temperature = 0;  ///< 0 is greedy
@@ -16,18 +19,7 @@ struct Sampling {
   std::size_t top_logprobs = 0;
 };
 
-struct Candidate {
-  llama_token id = 0;
-  float logprob = 0;
-};
-
-/// A token's payload. It is the model's own view, before any mask, force or temperature.
-struct Logprobs {
-  float logprob = 0;
-  std::vector<Candidate> top;
-};
-
-using LlamaRow = tokenstop::Row<llama_token, Logprobs>;
+using LlamaRow = tokenstop::Row<llama_token, tokenstop::Logprob>;
 
 /// Chooses one row's tokens. The row says what it must take next, and what it must not.
 class Sampler {
@@ -55,19 +47,22 @@ class Sampler {
     return array.data[array.selected].id;
   }
 
-  Logprobs logprobs(llama_token id, const std::vector<float>& logits) const {
+  /// The model's own view, before any mask, force or temperature.
+  tokenstop::Logprob logprob(llama_token id, const std::vector<float>& logits,
+                             const Vocabulary& vocabulary) const {
     const float best = *std::max_element(logits.begin(), logits.end());
     double sum = 0;
     for (const float logit : logits) sum += std::exp(logit - best);
     const float log_sum = best + static_cast<float>(std::log(sum));
 
-    Logprobs result{logits[static_cast<std::size_t>(id)] - log_sum, {}};
+    tokenstop::Logprob result{vocabulary.piece(id), logits[static_cast<std::size_t>(id)] - log_sum};
     if (top_logprobs_ == 0) return result;
     const std::vector<llama_token_data> all = candidates_of(logits);
     std::vector<llama_token_data> top(std::min(top_logprobs_, all.size()));
     std::partial_sort_copy(all.begin(), all.end(), top.begin(), top.end(),
                            [](const auto& a, const auto& b) { return a.logit > b.logit; });
-    for (const auto& each : top) result.top.push_back({each.id, each.logit - log_sum});
+    for (const auto& each : top)
+      result.top.push_back({vocabulary.piece(each.id), each.logit - log_sum});
     return result;
   }
 

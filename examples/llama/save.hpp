@@ -11,10 +11,10 @@
 #include "vocabulary.hpp"
 
 /// One row as a line of a replay file, which expects what this run gave.
-inline std::string replay_line(const std::string& prompt, tokenstop::Rules<llama_token> rules,
-                               const std::vector<llama_token>& sampled,
-                               const Vocabulary& vocabulary,
-                               const tokenstop::RowResult<llama_token, Logprobs>& result) {
+inline std::string replay_line(
+    const std::string& prompt, tokenstop::Rules<llama_token> rules,
+    const std::vector<llama_token>& sampled, const Vocabulary& vocabulary,
+    const tokenstop::RowResult<llama_token, tokenstop::Logprob>& result) {
   using Json = nlohmann::ordered_json;
   // A replay has no context to fill and no model to fail. A cap stands in for the first.
   tokenstop::Reason reason = *result.reason;
@@ -26,7 +26,8 @@ inline std::string replay_line(const std::string& prompt, tokenstop::Rules<llama
 
   Json line = {{"version", 1}, {"name", prompt}};
   std::string why = "A recording. Logprobs:";
-  for (const Logprobs& token : result.payloads) why += fmt::format(" {:.4f}", token.logprob);
+  for (const tokenstop::Logprob& token : result.payloads)
+    why += fmt::format(" {:.4f}", token.logprob);
   line["why"] = why;
   line["rules"] = {
       {"eos", rules.eos}, {"min_tokens", rules.min_tokens}, {"max_tokens", *rules.max_tokens}};

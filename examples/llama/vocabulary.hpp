@@ -9,11 +9,6 @@
 #include <string>
 #include <vector>
 
-struct Message {
-  std::string role;
-  std::string content;
-};
-
 /// A model's tokenizer and chat format.
 class Vocabulary {
  public:
@@ -31,6 +26,21 @@ class Vocabulary {
     });
   }
 
+  std::vector<std::string> pieces() const {
+    std::vector<std::string> all;
+    all.reserve(static_cast<std::size_t>(size()));
+    for (llama_token id = 0; id < size(); ++id) all.push_back(piece(id));
+    return all;
+  }
+
+  /// Each is empty if the model has none.
+  std::string bos_piece() const { return piece_or_empty(llama_vocab_bos(vocab_)); }
+  std::string eos_piece() const { return piece_or_empty(llama_vocab_eos(vocab_)); }
+  std::string chat_template() const {
+    const char* const source = llama_model_chat_template(model_, nullptr);
+    return source == nullptr ? "" : source;
+  }
+
   /// A prompt gets the model's BOS, if it wants one.
   std::vector<llama_token> tokenize(const std::string& text, bool is_prompt = true) const {
     return sized<std::vector<llama_token>>([&](llama_token* out, std::int32_t room) {
@@ -41,21 +51,22 @@ class Vocabulary {
 
   /// This does not run the model's own Jinja template: llama.cpp picks the built-in format that is
   /// nearest to it, which has no default system message and no tools.
-  std::string as_chat(const std::vector<Message>& messages, bool generation_prompt = true) const {
-    std::vector<llama_chat_message> chat;
-    chat.reserve(messages.size());
-    for (const auto& [role, content] : messages) chat.push_back({role.c_str(), content.c_str()});
-    const char* const layout = llama_model_chat_template(model_, nullptr);
+  std::string as_chat(const std::string& question) const {
+    const llama_chat_message message{"user", question.c_str()};
+    const std::string source = chat_template();
     const auto apply = [&](char* out, std::int32_t room) {
-      return llama_chat_apply_template(layout, chat.data(), chat.size(), generation_prompt, out,
-                                       room);
+      return llama_chat_apply_template(source.c_str(), &message, 1, true, out, room);
     };
-    if (layout == nullptr || apply(nullptr, 0) < 0)
+    if (source.empty() || apply(nullptr, 0) < 0)
       throw std::runtime_error("the model has no chat template that llama.cpp knows");
     return sized<std::string>(apply);
   }
 
  private:
+  std::string piece_or_empty(llama_token id) const {
+    return id < 0 || id >= size() ? "" : piece(id);
+  }
+
   std::vector<llama_token> ids_where(bool (*test)(const llama_vocab*, llama_token)) const {
     std::vector<llama_token> ids;
     for (llama_token id = 0; id < size(); ++id) {

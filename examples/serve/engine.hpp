@@ -67,9 +67,9 @@ class Engine {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [&] { return rows_ != 0 || stopping_; });
     for (const std::shared_ptr<Job>& job : std::exchange(arrivals_, {})) {
-      const ChatRequest& request = job->request;
+      const Request& request = job->request;
       for (std::size_t choice = 0; choice < request.choices.size(); ++choice) {
-        const tokenstop::RowId id = loop_.add(request.rules);
+        const tokenstop::RowId id = loop_.add(request.chat.rules);
         model_.add(id, request.prompt, request.choices[choice]);
         owners_[id] = {job, choice};
       }
@@ -77,7 +77,7 @@ class Engine {
     return !stopping_;
   }
 
-  void deliver(const tokenstop::RowDelta<llama_token, Logprobs>& delta) {
+  void deliver(const tokenstop::RowDelta<llama_token, tokenstop::Logprob>& delta) {
     // Locked first, so that a client that has seen its ending finds the room that it left.
     const std::scoped_lock lock(mutex_);
     const Owner& owner = owners_.at(delta.id);

@@ -5,42 +5,44 @@
 #include <condition_variable>
 #include <cstddef>
 #include <mutex>
-#include <tokenstop/tokenstop.hpp>
+#include <optional>
+#include <string>
+#include <tokenstop/anthropic.hpp>
+#include <tokenstop/openai.hpp>
 #include <utility>
-#include <vector>
 
 #include "request.hpp"
 
-/// What a row released since it was last asked: some deltas, joined.
-using Output = tokenstop::RowResult<llama_token, Logprobs>;
-
-/// A request under way. The engine's thread writes to it, and the client's thread reads.
+/// A request under way. The engine's thread writes its deltas, and the client's thread reads bytes.
 class Job {
  public:
-  explicit Job(ChatRequest chat) : request(std::move(chat)), outputs_(request.choices.size()) {}
+  explicit Job(Request given) : request(std::move(given)) {
+    if (request.api == Api::OpenAi) openai_.emplace(request.chat);
+    if (request.api == Api::Anthropic) anthropic_.emplace(request.chat);
+  }
 
-  void write(std::size_t choice, const tokenstop::RowDelta<llama_token, Logprobs>& delta) {
+  void write(std::size_t choice,
+             const tokenstop::RowDelta<llama_token, tokenstop::Logprob>& delta) {
     const std::scoped_lock lock(mutex_);
-    outputs_[choice].append(delta);
-    outputs_[choice].message = delta.message;
-    unread_ = true;
-    written_.notify_one();
+    unread_ += openai_ ? openai_->write(delta, choice) : anthropic_->write(delta);
+    if (!unread_.empty()) written_.notify_one();
   }
 
-  /// One output for each choice. They are all empty if nothing came in time.
-  std::vector<Output> read(std::chrono::milliseconds timeout) {
+  /// The bytes to send, which are none if nothing came in time; or nothing, once all are read.
+  std::optional<std::string> read(std::chrono::milliseconds timeout) {
     std::unique_lock lock(mutex_);
-    written_.wait_for(lock, timeout, [&] { return unread_; });
-    unread_ = false;
-    return std::exchange(outputs_, std::vector<Output>(request.choices.size()));
+    if (unread_.empty() && (openai_ ? openai_->finished() : anthropic_->finished())) return {};
+    written_.wait_for(lock, timeout, [&] { return !unread_.empty(); });
+    return std::exchange(unread_, "");
   }
 
-  const ChatRequest request;
+  const Request request;
   std::atomic<bool> abandoned = false;  ///< nobody will read any more
 
  private:
   std::mutex mutex_;
   std::condition_variable written_;
-  std::vector<Output> outputs_;
-  bool unread_ = false;
+  std::optional<tokenstop::OpenAiWriter> openai_;
+  std::optional<tokenstop::AnthropicWriter> anthropic_;
+  std::string unread_;
 };

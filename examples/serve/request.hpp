@@ -6,89 +6,92 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <tokenstop/json.hpp>
+#include <tokenstop/chat_request.hpp>
 #include <tokenstop/regex.hpp>
-#include <tokenstop/tokenstop.hpp>
+#include <utility>
 #include <vector>
 
 #include "../llama/sampler.hpp"
 #include "../llama/vocabulary.hpp"
-#include "prompt.hpp"
+#include "chat_template.hpp"
 
-struct ChatRequest {
-  tokenstop::Rules<llama_token> rules;
+enum class Api { OpenAi, Anthropic };
+
+struct Request {
+  Api api;
+  tokenstop::ChatRequest<llama_token> chat;
   std::vector<llama_token> prompt;
   std::vector<Sampling> choices;  ///< a row each
-  bool logprobs = false;
-  bool stream = false;
-  bool include_usage = false;
 };
 
-/// Reads the body of a chat completion. Throws tokenstop::Error, which is fit for a 400.
+struct RequestOptions {
+  std::string model_name;
+  std::size_t context = 4096;
+  std::size_t max_choices = 1;
+  bool must_answer = true;
+};
+
+/// Reads the body of either API. A tokenstop::Error that it throws is fit for a 400.
 class RequestReader {
  public:
-  RequestReader(const Vocabulary& vocabulary, const tokenstop::Markup& markup, std::size_t context,
-                int max_choices)
-      : vocabulary_(vocabulary), context_(context), max_choices_(max_choices) {
-    vocabulary.as_chat({{"user", ""}});  // so that a model with no template is refused at the start
-    defaults_.eos = vocabulary.end_of_generation();
-    defaults_.hidden = vocabulary.control_tokens();
-    defaults_.markup = markup;
-    for (const auto& section : markup.sections()) {
-      if (section.channel == tokenstop::Channel::Reasoning)
-        defaults_.closing_tokens = vocabulary.tokenize(section.markers.front().text, false);
-    }
-    limits_.vocabulary_size = static_cast<std::size_t>(vocabulary.size());
+  RequestReader(const Vocabulary& vocabulary, const tokenstop::Checkpoint<llama_token>& model,
+                RequestOptions options)
+      : vocabulary_(vocabulary),
+        model_(model),
+        options_(std::move(options)),
+        template_({{"source", vocabulary.chat_template()},
+                   {"bos_token", vocabulary.bos_piece()},
+                   {"eos_token", vocabulary.eos_piece()},
+                   {"max_bytes", 16 * options_.context}}) {
+    limits_.vocabulary_size = model.vocabulary_size();
     limits_.max_stops = 256;
     limits_.max_symbols = 16384;
   }
 
-  ChatRequest read(std::string_view text) const {
-    const Json json = tokenstop::parse_json(text, limits_).value();
-    const Field body(json, "the body");
-    ChatRequest request;
-    request.rules =
-        tokenstop::rules_from_request(json, defaults_, limits_, tokenstop::compile_regex).value();
-    request.choices = read_choices(body);
-    request.logprobs = body.at("logprobs").flag(false);
-    request.stream = body.at("stream").flag(false);
-    if (const Field options = body.at("stream_options"))
-      request.include_usage = options.object().at("include_usage").flag(false);
+  Request read(Api api, std::string_view text) {
+    const nlohmann::json body = tokenstop::parse_json(text, limits_).value();
+    tokenstop::tools_from_request(body, limits_).value();  // before a template sees them
+    std::vector<Sampling> choices = read_choices(api, {body, "the body"});
 
-    const Prompt prompt = read_prompt(body, vocabulary_);
-    request.rules.markup = request.rules.markup->after(prompt.assistant_turn);
-    request.prompt = tokenize(prompt.text);
-    return request;
+    const nlohmann::json prompt =
+        template_.render(api == Api::OpenAi ? "openai" : "anthropic", text);
+    const tokenstop::TurnStart turn{prompt.at("generation_prompt").get_ref<const std::string&>(),
+                                    prompt.at("prefill").get_ref<const std::string&>()};
+    auto chat =
+        tokenstop::read_chat_request(body, model_, turn, limits_, tokenstop::compile_regex).value();
+    std::vector<llama_token> ids = tokenize(prompt.at("text"));
+    chat.rules.must_answer = options_.must_answer;
+    chat.response.model = options_.model_name;
+    chat.response.prompt_tokens = ids.size();
+    for (Sampling& each : choices) each.top_logprobs = chat.response.top_logprobs;
+    return {api, chat, std::move(ids), std::move(choices)};
   }
+
+  const std::string& model_name() const { return options_.model_name; }
 
  private:
   std::vector<llama_token> tokenize(const std::string& text) const {
-    // llama.cpp takes a minute over a megabyte of special tokens, so it gets no hopeless text.
-    if (const std::size_t most = 16 * context_; text.size() > most)
-      throw tokenstop::Error(
-          fmt::format("the prompt has {} bytes, past the limit of {}", text.size(), most));
-    std::vector<llama_token> ids = vocabulary_.tokenize(text);
-    if (ids.size() > context_)
-      throw tokenstop::Error(
-          fmt::format("the prompt has {} tokens, past the context of {}", ids.size(), context_));
-    return ids;
+    const std::string bos = vocabulary_.bos_piece();
+    const bool has_bos = !bos.empty() && text.compare(0, bos.size(), bos) == 0;
+    std::vector<llama_token> ids = vocabulary_.tokenize(text, !has_bos);
+    if (ids.size() <= options_.context) return ids;
+    throw tokenstop::Error(fmt::format("the prompt has {} tokens, past the context of {}",
+                                       ids.size(), options_.context));
   }
 
-  std::vector<Sampling> read_choices(const Field& body) const {
+  std::vector<Sampling> read_choices(
+      Api api, const tokenstop::detail::JsonField<nlohmann::json>& body) const {
     const auto number = [&](const char* key, float absent, double most) {
       return body.at(key) ? static_cast<float>(body.at(key).number(0, most)) : absent;
-    };
-    const auto integer = [&](const char* key, int absent, std::int64_t least, std::int64_t most) {
-      return body.at(key) ? body.at(key).integer(least, most) : absent;
     };
     Sampling sampling;
     sampling.temperature = number("temperature", 0, 2);
     sampling.top_p = number("top_p", 1, 1);
-    sampling.top_logprobs = static_cast<std::size_t>(integer("top_logprobs", 0, 0, 20));
-    const std::int64_t seed = integer("seed", -1, INT64_MIN, INT64_MAX);
+    const std::int64_t seed = body.at("seed") ? body.at("seed").integer() : -1;
+    const auto most = static_cast<std::int64_t>(api == Api::OpenAi ? options_.max_choices : 1);
 
     std::vector<Sampling> choices;
-    for (std::int64_t left = integer("n", 1, 1, max_choices_); left > 0; --left) {
+    for (std::int64_t left = body.at("n") ? body.at("n").integer(1, most) : 1; left > 0; --left) {
       if (seed != -1) sampling.seed = static_cast<std::uint32_t>((seed & INT32_MAX) + left);
       choices.push_back(sampling);
     }
@@ -96,8 +99,8 @@ class RequestReader {
   }
 
   Vocabulary vocabulary_;
-  std::size_t context_;
-  int max_choices_;
-  tokenstop::Rules<llama_token> defaults_;
+  tokenstop::Checkpoint<llama_token> model_;
+  RequestOptions options_;
+  ChatTemplate template_;
   tokenstop::Limits limits_;
 };

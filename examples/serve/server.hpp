@@ -11,18 +11,13 @@
 #include <utility>
 
 #include "engine.hpp"
-#include "reply.hpp"
 #include "request.hpp"
 
 /// The HTTP side. Each request has a thread of its own for as long as it lasts.
 class Server {
  public:
-  Server(Engine& engine, const RequestReader& reader, const Vocabulary& vocabulary,
-         std::string model_name, std::size_t threads)
-      : engine_(engine),
-        reader_(reader),
-        vocabulary_(vocabulary),
-        model_name_(std::move(model_name)) {
+  Server(Engine& engine, RequestReader& reader, std::size_t threads)
+      : engine_(engine), reader_(reader) {
     http_.new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
     http_.set_keep_alive_max_count(1);  // the unread rest of a refused body is no next request
     http_.set_tcp_nodelay(true);
@@ -32,16 +27,14 @@ class Server {
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
     http_.set_pre_routing_handler([this](const auto& request, auto& response) {
-      if (request.method == "POST" && request.path == chat_path)
+      if (request.method == "POST" &&
+          (request.path == openai_path || request.path == anthropic_path))
         return httplib::Server::HandlerResponse::Unhandled;
       answer_without_body(request, response);
       return httplib::Server::HandlerResponse::Handled;
     });
-    http_.Post(chat_path, [this](const httplib::Request& request, httplib::Response& response,
-                                 const httplib::ContentReader& content) {
-      if (request.is_multipart_form_data()) return fail(response, 400, "the body must be JSON");
-      if (const auto body = read_body(content, response)) chat(*body, response);
-    });
+    add_route(openai_path, Api::OpenAi);
+    add_route(anthropic_path, Api::Anthropic);
   }
 
   /// Returns the port, which the system chooses if given 0.
@@ -59,20 +52,35 @@ class Server {
   static constexpr const char* host = "127.0.0.1";
 
  private:
-  static constexpr const char* chat_path = "/v1/chat/completions";
+  static constexpr const char* openai_path = "/v1/chat/completions";
+  static constexpr const char* anthropic_path = "/v1/messages";
   static constexpr std::size_t max_body_bytes = 1 << 20;
 
-  static void send(httplib::Response& response, int status, const Json& body) {
-    response.status = status;
-    response.set_content(to_text(body), "application/json");
+  void add_route(const char* path, Api api) {
+    http_.Post(path, [this, api](const httplib::Request& request, httplib::Response& response,
+                                 const httplib::ContentReader& content) {
+      if (request.is_multipart_form_data())
+        return fail(api, response, 400, "the body must be JSON");
+      if (const auto body = read_body(api, content, response)) chat(api, *body, response);
+    });
   }
 
-  static void fail(httplib::Response& response, int status, const std::string& message) {
-    send(response, status, error_body(status, message));
+  static void send(httplib::Response& response, const nlohmann::json& body) {
+    response.status = 200;
+    response.set_content(body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
+                         "application/json");
+  }
+
+  static void fail(Api api, httplib::Response& response, int status, const std::string& message) {
+    response.status = status;
+    response.set_content(api == Api::OpenAi
+                             ? tokenstop::OpenAiWriter::error_body(status, message)
+                             : tokenstop::AnthropicWriter::error_body(status, message),
+                         "application/json");
   }
 
   /// Counts the bytes itself, as cpp-httplib 0.11 does not apply its limit to a chunked body.
-  static std::optional<std::string> read_body(const httplib::ContentReader& content,
+  static std::optional<std::string> read_body(Api api, const httplib::ContentReader& content,
                                               httplib::Response& response) {
     std::string body;
     const auto append = [&](const char* data, std::size_t size) {
@@ -80,9 +88,10 @@ class Server {
     };
     if (content(append)) return body;
     if (body.size() > max_body_bytes) {
-      fail(response, 413, fmt::format("the body is past the limit of {} bytes", max_body_bytes));
+      fail(api, response, 413,
+           fmt::format("the body is past the limit of {} bytes", max_body_bytes));
     } else {
-      fail(response, 400, "the body could not be read");
+      fail(api, response, 400, "the body could not be read");
     }
     return std::nullopt;
   }
@@ -90,48 +99,45 @@ class Server {
   /// These are answered before routing, which would read a body of any size.
   void answer_without_body(const httplib::Request& request, httplib::Response& response) const {
     if (request.method == "GET" && request.path == "/health") {
-      send(response, 200, {{"rows", engine_.rows()}});
+      send(response, {{"rows", engine_.rows()}});
     } else if (request.method == "GET" && request.path == "/v1/models") {
-      const Json model = {
-          {"id", model_name_}, {"object", "model"}, {"created", 0}, {"owned_by", ""}};
-      send(response, 200, {{"object", "list"}, {"data", Json::array({model})}});
+      const nlohmann::json model = {
+          {"id", reader_.model_name()}, {"object", "model"}, {"created", 0}, {"owned_by", ""}};
+      send(response, {{"object", "list"}, {"data", nlohmann::json::array({model})}});
     } else {
-      fail(response, 404, fmt::format("no such route; chat is at POST {}", chat_path));
+      fail(Api::OpenAi, response, 404,
+           fmt::format("no such route; chat is at POST {} and {}", openai_path, anthropic_path));
     }
   }
 
-  void chat(const std::string& body, httplib::Response& response) {
+  void chat(Api api, const std::string& body, httplib::Response& response) {
     std::shared_ptr<Job> job;
     try {
-      job = std::make_shared<Job>(reader_.read(body));
+      job = std::make_shared<Job>(reader_.read(api, body));
     } catch (const tokenstop::Error& error) {
-      return fail(response, 400, error.what());
+      return fail(api, response, 400, error.what());
+    } catch (const std::exception& error) {
+      return fail(api, response, 500, error.what());
     }
-    if (!engine_.submit(job)) return fail(response, 503, "the queue is full");
+    if (!engine_.submit(job)) return fail(api, response, 503, "the queue is full");
 
     // A plain response is sent this way too, as only a provider can see that its client has gone.
     response.set_chunked_content_provider(
-        job->request.stream ? "text/event-stream" : "application/json",
-        [this, job](std::size_t /*offset*/, httplib::DataSink& sink) {
-          return respond(*job, sink);
-        },
+        job->request.chat.response.stream ? "text/event-stream" : "application/json",
+        [job](std::size_t /*offset*/, httplib::DataSink& sink) { return respond(*job, sink); },
         [job](bool /*success*/) { job->abandoned = true; });
   }
 
-  bool respond(Job& job, httplib::DataSink& sink) const {
-    Reply reply(vocabulary_, job.request, model_name_);
-    while (!reply.finished()) {
-      const std::string bytes = reply.add(job.read(std::chrono::milliseconds(100)));
+  static bool respond(Job& job, httplib::DataSink& sink) {
+    while (const auto bytes = job.read(std::chrono::milliseconds(100))) {
       if (!sink.is_writable()) return false;
-      if (!bytes.empty() && !sink.write(bytes.data(), bytes.size())) return false;
+      if (!bytes->empty() && !sink.write(bytes->data(), bytes->size())) return false;
     }
     sink.done();
     return true;
   }
 
   Engine& engine_;
-  const RequestReader& reader_;
-  const Vocabulary& vocabulary_;
-  std::string model_name_;
+  RequestReader& reader_;
   httplib::Server http_;
 };

@@ -9,8 +9,10 @@ tokenstop_test(llama_server_harness llama bash ${here}/server_harness_test.sh
                $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
                ${PROJECT_SOURCE_DIR}/docs/harness.md)
 
-set(TOKENSTOP_LLAMA_PYTHON python3 CACHE STRING "A Python that has openai, pytest and gguf")
-foreach(name serve_model serve_scripted serve_http refusals)
+add_executable(write_rows write_rows.cpp)
+target_link_libraries(write_rows PRIVATE tokenstop_development tokenstop::message)
+
+foreach(name writers serve_model serve_scripted serve_template serve_http refusals)
   tokenstop_test(${name} llama ${TOKENSTOP_LLAMA_PYTHON} -B -m pytest -q -p no:cacheprovider
                  ${here}/${name}_test.py)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
@@ -21,4 +23,4 @@ tokenstop_help_test(llama llama)
 tokenstop_help_test(serve llama)
 tokenstop_help_test(llama-server llama)
 add_custom_target(llama_programs DEPENDS real_model example_llama example_llama-server example_serve
-                                         example_replay)
+                                         example_replay write_rows)

@@ -42,10 +42,10 @@ struct RealModel {
     return *model;
   }
 
-  std::vector<RowResult<llama_token, Logprobs>> decode(LlamaModel& model,
-                                                       const std::vector<Ids>& inputs,
-                                                       const std::vector<testing::Script>& scripts,
-                                                       const LoopOptions<llama_token>& options) {
+  std::vector<RowResult<llama_token, Logprob>> decode(LlamaModel& model,
+                                                      const std::vector<Ids>& inputs,
+                                                      const std::vector<testing::Script>& scripts,
+                                                      const LoopOptions<llama_token>& options) {
     LlamaLoop loop(std::ref(model), options);
     for (std::size_t row = 0; row < scripts.size(); ++row)
       model.add(loop.add(scripts[row].rules()), inputs[row]);
@@ -64,7 +64,7 @@ struct RealModel {
   }
 
   Ids chat(const std::string& prompt) const {
-    return vocabulary.tokenize(vocabulary.as_chat({{"user", prompt}}));
+    return vocabulary.tokenize(vocabulary.as_chat(prompt));
   }
 
   Vocabulary vocabulary{weights()};

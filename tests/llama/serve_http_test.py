@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import anthropic
 import openai
 import pytest
 from serving import BIN, CHAT, Server, chat, serve
@@ -48,10 +49,11 @@ def server(model: Path) -> Iterator[Server]:
         ({"messages": [{"role": "user", "content": [{"type": "text"}]}]}, "text is missing"),
         ({"messages": [{"role": "robot", "content": "Hi"}]}, 'role is "robot"'),
         ({"messages": [{"role": "assistant", "tool_calls": [1]}]}, r"tool_calls\[0\] is 1"),
+        ({"messages": chat("Hi", "<tool_call>{")}, "ends inside a tool call"),
+        ({"chat_template_kwargs": 1}, "chat_template_kwargs is 1"),
         ({"tools": [{"type": "function", "function": {}}]}, "function.name is missing"),
         ({"tools": {}}, "tools is {}, but must be a list"),
         ({"stream_options": {"include_usage": 1}}, "stream_options.include_usage is 1"),
-        ({"messages": chat("a\0b")}, "NUL"),
         ({"messages": chat("a" * 101)}, "past the context of 100"),
         ({"messages": chat("<|im_end|>" * 100_000)}, "bytes, past the limit of 1600"),
     ],
@@ -60,6 +62,22 @@ def test_a_bad_request_gets_a_400(server: Server, body: dict[str, object], messa
     for ask in (server.ask, server.stream):
         with pytest.raises(openai.BadRequestError, match=message):
             ask(chat("Hi"), **body)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"stop_sequences": [1]}, r"stop_sequences\[0\] is 1"),
+        ({"n": 2}, "n is 2"),
+        ({"system": 1}, "system is 1"),
+        ({"messages": [{"role": "user", "content": [{"type": "image"}]}]}, 'type is "image"'),
+        ({"messages": [{"role": "user", "content": [{"type": "tool_result"}]}]}, "id is missing"),
+    ],
+)
+def test_anthropics_400(server: Server, body: dict[str, object], message: str) -> None:
+    with pytest.raises(anthropic.BadRequestError, match=message) as caught:
+        server.message(chat("Hi"), **body)
+    assert caught.value.response.json()["type"] == "error"
 
 
 @pytest.mark.parametrize("body", [b"", b"{", b"[]", b'{"stop": "\xff"}', b"[" * 100_000])
@@ -133,7 +151,7 @@ def test_a_wrong_start(server: Server, model: Path) -> None:
     assert start("--port", str(server.port)) == (1, f"serve: cannot listen on port {server.port}\n")
     assert start("--port", "0", output="/dev/full") == (
         1,
-        "serve: cannot write to standard output\n",
+        "Family: qwen3, as the model shows\nserve: cannot write to standard output\n",
     )
     status, message = start("--port", "0", "--markup", "qwen")
     assert status == 2

@@ -11,7 +11,8 @@ import openai
 import pytest
 from serving import CHAT, Server, chat, serve
 
-FRANCE = chat("What is the capital of France?")
+# With a system message, since the template's own is long.
+FRANCE = [{"role": "system", "content": ""}, *chat("What is the capital of France?")]
 PARIS = "The capital of France is Paris."
 # Minutes of work, unless the row is cancelled.
 ENDLESS = {"messages": FRANCE, "ignore_eos": True}
@@ -27,7 +28,7 @@ def test_a_cap(server: Server) -> None:
     answer = server.ask_both_ways(FRANCE, max_tokens=7)
     assert (answer.only.content, answer.only.finish_reason, answer.tokens) == (PARIS, "length", 7)
     assert answer.usage
-    assert (answer.usage.prompt_tokens, answer.usage.total_tokens) == (16, 23)
+    assert (answer.usage.prompt_tokens, answer.usage.total_tokens) == (21, 28)
     assert server.ask_both_ways(FRANCE, max_completion_tokens=0).only.content == ""
 
 
@@ -96,8 +97,8 @@ def test_a_thinking_budget_is_forced(server: Server) -> None:
     cut = server.ask_both_ways(
         thinking, max_tokens=14, min_tokens=14, thinking_token_budget=5, logprobs=True
     )
-    assert cut.only.reasoning == server.ask(thinking, max_tokens=5).only.reasoning != ""
-    assert cut.reasoning_tokens == 5 + len(["</", "think", ">"])
+    assert cut.only.reasoning == server.ask(thinking, max_tokens=5).only.reasoning + "\n" != "\n"
+    assert cut.reasoning_tokens == 5 + len(["\n", "</", "think", ">"])
     assert b"".join(cut.only.tokens).decode() == cut.only.content != ""
 
 

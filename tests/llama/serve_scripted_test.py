@@ -1,11 +1,12 @@
-"""The example server on a model that thinks and calls tools by script. A prefill is its cue."""
+"""The example server on a model that thinks and calls tools by script."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+import anthropic
 import openai
 import pytest
-from serving import Choice, Server, chat, serve
+from serving import Choice, Server, blocks, chat, serve
 from tiny_models import write_scripted
 
 SCRIPTS: dict[str, list[str | bytes]] = {
@@ -32,6 +33,7 @@ SCRIPTS: dict[str, list[str | bytes]] = {
     "@nameless": ['<tool_call>{"name": 1, "arguments": {}}</tool_call>'],
     "@control": ["One", "<|im_start|>", " two"],
     "@mistral": ["[THINK]", "Hm.", "[/THINK]", "[TOOL_CALLS]", '[{"name": "f", "arguments": {}}]'],
+    "@quits": ["<think>", "Well"],
     "@costly": ["a" * 1000 + "!"],
 }
 
@@ -50,29 +52,47 @@ def server(model: Path) -> Iterator[Server]:
 
 
 def test_thinking_then_an_answer_whose_tokens_alone_have_logprobs(server: Server) -> None:
-    answer = server.ask_both_ways(chat("", "@think"), logprobs=True, stop=["so", "think"])
+    answer = server.ask_both_ways(chat("@think"), logprobs=True, stop=["so", "think"])
     tokens = [b"Yes", b" \xf0\x9f", b"\x98\x80"]
     assert answer.only == Choice("Yes 😀", "Hm, so.", tokens=tokens, finish_reason="stop")
     assert (answer.tokens, answer.reasoning_tokens) == (10, 4)
 
 
 def test_a_budget_changes_what_the_model_is_fed(server: Server) -> None:
-    # The forced marker ends in ">", after which this model ends its turn.
-    choice = server.ask_both_ways(chat("", "@think"), thinking_token_budget=1).only
-    assert choice == Choice(reasoning="Hm,", finish_reason="stop")
+    # After the forced marker, this model ends its turn.
+    choice = server.ask_both_ways(chat("@think"), thinking_token_budget=1).only
+    assert choice == Choice(reasoning="Hm,\n", finish_reason="stop")
+
+
+def test_a_row_does_not_end_in_its_thinking_unless_a_flag_lets_it(
+    server: Server, model: Path
+) -> None:
+    assert server.ask(chat("@quits"), max_tokens=9).only.finish_reason == "length"
+    with serve(model, "--no-must-answer") as lax:
+        choice = lax.ask(chat("@quits"), max_tokens=9).only
+        assert choice == Choice(reasoning="Well", finish_reason="stop")
+
+
+def test_anthropics_blocks(server: Server) -> None:
+    thought = server.message_both_ways(chat("@think"), stop_sequences=["so", "😀"])
+    assert blocks(thought) == [("thinking", "Hm, so."), ("text", "Yes ")]
+    assert (thought.stop_reason, thought.stop_sequence) == ("stop_sequence", "😀")
+    called = server.message_both_ways(chat("@calls"))
+    assert blocks(called) == [("text", "Wait."), ("weather", {"city": "Oslo"}), ("time", {})]
+    assert (called.stop_reason, called.model) == ("tool_use", "scripted")
 
 
 def test_tool_calls(server: Server) -> None:
     calls = [("weather", {"city": "Oslo"}), ("time", {})]
-    choice = server.ask_both_ways(chat("", "@calls"), stop="\n").only
+    choice = server.ask_both_ways(chat("@calls"), stop="\n").only
     assert choice == Choice("Wait.", calls=calls, finish_reason="tool_calls")
 
-    first = server.ask_both_ways(chat("", "@calls"), stop="</tool_call>").only
+    first = server.ask_both_ways(chat("@calls"), stop="</tool_call>").only
     assert first == Choice("Wait.", calls=calls[:1], finish_reason="tool_calls")
 
 
 def test_the_clients_own_accumulator_joins_the_calls(server: Server) -> None:
-    with server.client.chat.completions.stream(model="any", messages=chat("", "@calls")) as stream:
+    with server.client.chat.completions.stream(model="any", messages=chat("@calls")) as stream:
         calls = stream.get_final_completion().choices[0].message.tool_calls
     assert calls
     assert [call.function.name for call in calls] == ["weather", "time"]
@@ -80,7 +100,7 @@ def test_the_clients_own_accumulator_joins_the_calls(server: Server) -> None:
 
 
 def test_the_clients_own_message_goes_back_with_the_results(server: Server) -> None:
-    message = server.complete(chat("", "@calls")).choices[0].message
+    message = server.complete(chat("@calls")).choices[0].message
     assert message.tool_calls
     results = [{"role": "tool", "tool_call_id": c.id, "content": "4"} for c in message.tool_calls]
     history = [*chat("Hi"), message, *results, {"role": "assistant", "content": "@control"}]
@@ -88,18 +108,18 @@ def test_the_clients_own_message_goes_back_with_the_results(server: Server) -> N
 
 
 def test_a_list_of_calls_that_is_never_closed(server: Server) -> None:
-    choice = server.ask_both_ways(chat("", "@list")).only
+    choice = server.ask_both_ways(chat("@list")).only
     assert choice == Choice(calls=[("f", {}), ("g", {})], finish_reason="tool_calls")
-    assert server.complete(chat("", "@list")).choices[0].message.content is None
+    assert server.complete(chat("@list")).choices[0].message.content is None
 
 
-def test_a_call_that_cannot_be_read_is_content(server: Server) -> None:
-    xml = server.ask_both_ways(chat("", "@xml")).only
-    assert xml == Choice("<function=f></function>", finish_reason="stop")
-    nameless = server.ask_both_ways(chat("", "@nameless")).only
-    assert nameless == Choice('{"name": 1, "arguments": {}}', finish_reason="stop")
-    cut = server.ask_both_ways(chat("", "@calls"), max_tokens=2).only
-    assert cut == Choice('Wait.{"name": "weather", "argu', finish_reason="length")
+def test_calls_in_tags_malformed_and_cut(server: Server) -> None:
+    xml = server.ask_both_ways(chat("@xml")).only
+    assert xml == Choice(calls=[("f", {})], finish_reason="tool_calls")
+    nameless = server.ask_both_ways(chat("@nameless")).only
+    assert nameless == Choice(str(SCRIPTS["@nameless"][0]), finish_reason="stop")
+    cut = server.ask_both_ways(chat("@calls"), max_tokens=2).only
+    assert cut == Choice("Wait.", finish_reason="length")
 
 
 def test_tools_and_earlier_calls_reach_the_prompt(server: Server) -> None:
@@ -118,26 +138,24 @@ def test_tools_and_earlier_calls_reach_the_prompt(server: Server) -> None:
     assert prompt_bytes(chat("Hi"), tools=tools) > plain + 100
     assert prompt_bytes(chat("Hi"), tools=tools, tool_choice="none") == plain
     assert prompt_bytes(history("four")) == prompt_bytes(history("f")) + 3
-    result = {"role": "tool", "tool_call_id": "1", "content": "4"}
-    assert prompt_bytes([result]) == prompt_bytes(chat("<tool_response>\n4\n</tool_response>"))
     parts = [{"type": "text", "text": "H"}, {"type": "text", "text": "i"}]
     assert prompt_bytes([{"role": "user", "content": parts}]) == plain
 
 
 def test_control_tokens_are_hidden(server: Server) -> None:
-    choice = server.ask_both_ways(chat("", "@control"), logprobs=True).only
+    choice = server.ask_both_ways(chat("@control"), logprobs=True).only
     assert (choice.content, choice.tokens) == ("One two", [b"One", b" two"])
 
 
 def test_another_markup(model: Path) -> None:
     with serve(model, "--markup", "mistral") as server:
-        choice = server.ask_both_ways(chat("", "@mistral")).only
+        choice = server.ask_both_ways(chat("@mistral")).only
         assert choice == Choice(reasoning="Hm.", calls=[("f", {})], finish_reason="tool_calls")
-        assert server.ask(chat("", "@think")).only.content.startswith("<think>")
+        assert server.ask(chat("@think")).only.content.startswith("<think>")
 
 
 def test_a_full_context_ends_the_row(server: Server) -> None:
-    answer = server.ask_both_ways(chat("", "@control"), ignore_eos=True)
+    answer = server.ask_both_ways(chat("@control"), ignore_eos=True)
     assert answer.only.finish_reason == "length"
     assert answer.usage
     assert answer.usage.total_tokens == 512 + 1  # the last token is never fed
@@ -146,8 +164,10 @@ def test_a_full_context_ends_the_row(server: Server) -> None:
 def test_a_row_that_fails_sends_its_message(server: Server) -> None:
     pattern = r"(?:(?=\p{L}*+!)\p{L}){1,900}+[#%]"
     with pytest.raises(openai.APIError, match="stop_regex: .*cost"):
-        server.stream(chat("", "@costly"), stop_regex=pattern)
+        server.stream(chat("@costly"), stop_regex=pattern)
     assert "stop_regex" in str(
-        server.complete(chat("", "@costly"), stop_regex=pattern).to_dict()["error"]
+        server.complete(chat("@costly"), stop_regex=pattern).to_dict()["error"]
     )
+    with pytest.raises(anthropic.APIStatusError, match="stop_regex: .*cost"):
+        server.stream_message(chat("@costly"), stop_regex=pattern)
     server.wait_for_rows(0)

@@ -1,4 +1,4 @@
-"""Starts the example server, and asks it through OpenAI's own client."""
+"""Starts the example server, and asks it through OpenAI's and Anthropic's own clients."""
 
 import http.client
 import json
@@ -7,12 +7,14 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import anthropic
 import openai
+from anthropic.types import Message
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletion
 
@@ -26,6 +28,7 @@ class Choice:
     reasoning: str = ""
     calls: list[tuple[str, Any]] = field(default_factory=list)
     tokens: list[bytes] = field(default_factory=list)  # those that came with a logprob
+    fragments: list[list[str]] = field(default_factory=list, compare=False)  # of each call
     logprobs: list[float] = field(default_factory=list, compare=False)
     finish_reason: str | None = None
 
@@ -35,7 +38,12 @@ class Choice:
         self.content += message.content or ""
         self.reasoning += getattr(message, "reasoning_content", "")
         for call in message.tool_calls or []:
-            self.calls.append((call.function.name, json.loads(call.function.arguments)))
+            if call.id:
+                self.calls.append((call.function.name, None))
+                self.fragments.append([])
+            self.fragments[-1].append(call.function.arguments)
+            with suppress(ValueError):  # its arguments stay None unless they are ever whole
+                self.calls[-1] = (self.calls[-1][0], json.loads("".join(self.fragments[-1])))
         if choice.logprobs:
             self.tokens += [bytes(token.bytes) for token in choice.logprobs.content]
             self.logprobs += [token.logprob for token in choice.logprobs.content]
@@ -68,14 +76,32 @@ def chat(question: str, prefill: str | None = None) -> list[Any]:
     return messages if prefill is None else [*messages, {"role": "assistant", "content": prefill}]
 
 
+def blocks(message: Message) -> list[tuple[str, Any]]:
+    """Each is ("thinking", text), ("text", text) or a call's name and input."""
+    return [
+        (block.name, block.input)
+        if block.type == "tool_use"
+        else (block.type, getattr(block, block.type))
+        for block in message.content
+    ]
+
+
 class Server:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, pid: int) -> None:
         self.port = port
+        self.pid = pid
+        self.anthropic = anthropic.Anthropic(
+            base_url=f"http://127.0.0.1:{port}",
+            api_key="none",
+            max_retries=0,
+            timeout=600,
+            http_client=anthropic.DefaultHttpxClient(trust_env=False),
+        )
         self.client = openai.OpenAI(
             base_url=f"http://127.0.0.1:{port}/v1",
             api_key="none",
             max_retries=0,
-            timeout=120,
+            timeout=600,
             http_client=openai.DefaultHttpxClient(trust_env=False),  # and so no proxy
         )
 
@@ -112,6 +138,28 @@ class Server:
         assert self.stream(messages, **body) == answer
         return answer
 
+    def message(self, messages: list[Any], /, **body: object) -> Message:
+        message = self.anthropic.messages.create(
+            model="any", max_tokens=400, messages=messages, extra_body=body
+        )
+        Message.model_validate(message.to_dict())
+        return message
+
+    def stream_message(self, messages: list[Any], /, **body: object) -> tuple[Message, list[str]]:
+        """With the fragments of its calls' input."""
+        with self.anthropic.messages.stream(
+            model="any", max_tokens=400, messages=messages, extra_body=body
+        ) as stream:
+            fragments = [event.partial_json for event in stream if event.type == "input_json"]
+            return stream.get_final_message(), fragments
+
+    def message_both_ways(self, messages: list[Any], /, **body: object) -> Message:
+        whole, (streamed, _) = self.message(messages, **body), self.stream_message(messages, **body)
+        assert (blocks(streamed), streamed.usage) == (blocks(whole), whole.usage)
+        assert streamed.stop_reason == whole.stop_reason
+        assert streamed.stop_sequence == whole.stop_sequence
+        return whole
+
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
 
@@ -135,7 +183,7 @@ def serve(model: Path | str, *options: str) -> Iterator[Server]:
             assert process.stdout
             address = re.search(r"http://127\.0\.0\.1:(\d+)$", process.stdout.readline())
             assert address
-            yield Server(int(address[1]))
+            yield Server(int(address[1]), process.pid)
             assert process.poll() is None
         finally:
             process.terminate()

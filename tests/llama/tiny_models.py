@@ -12,6 +12,17 @@ CONTROL = [END_OF_TURN, "<|im_start|>"]
 WIDTH = 384  # at least the size of the vocabulary, so that each token has a dimension to itself
 INNER = 32
 
+# As Qwen's, with the whole of each tool and call, so that a test can count their bytes.
+# A last message that begins with @ is said again, as the cue of a script.
+TEMPLATE = (
+    "{% if tools %}{{ tools | tojson }}{% endif %}"
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}"
+    "{% for call in message.tool_calls %}<tool_call>{{ call.function | tojson }}</tool_call>"
+    "{% endfor %}<|im_end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+    "{{ messages[-1].content if messages[-1].content.startswith('@') }}"
+)
+
 Shapes = Mapping[str, tuple[int, ...]]
 
 
@@ -37,7 +48,6 @@ def begin(path: Path, arch: str, kinds: Mapping[str, gguf.TokenType]) -> gguf.GG
     writer.add_token_types(list(kinds.values()))
     writer.add_token_merges(["ÿ ÿ"])  # there must be one, and no UTF-8 text has these bytes
     writer.add_eos_token_id(list(kinds).index(END_OF_TURN))
-    writer.add_chat_template("<|im_start|>")  # enough for llama.cpp to choose ChatML
     return writer
 
 
@@ -68,7 +78,10 @@ def norms(*names: str, kind: str = "weight") -> dict[str, tuple[int, ...]]:
 
 
 def write_scripted(
-    path: Path, scripts: Mapping[str, Sequence[str | bytes]], pooled: bool = False
+    path: Path,
+    scripts: Mapping[str, Sequence[str | bytes]],
+    pooled: bool = False,
+    template: str = TEMPLATE,
 ) -> None:
     """A Llama whose layer does nothing, so that each token alone decides the next.
 
@@ -89,6 +102,10 @@ def write_scripted(
         output[ids[successors.get(token, END_OF_TURN)], index] = 2
 
     writer = begin(path, "llama", kinds)
+    writer.add_bos_token_id(ids[CONTROL[1]])
+    writer.add_add_bos_token(True)
+    if template:
+        writer.add_chat_template(template)
     if pooled:
         writer.add_pooling_type(gguf.PoolingType.LAST)
     writer.add_tensor("token_embd.weight", np.eye(len(ids), WIDTH, dtype=np.float32))

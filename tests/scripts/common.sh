@@ -65,18 +65,6 @@ need_clang_runtime() {
   need_to_link libclang-rt-dev clang++ -fsanitize=address,fuzzer-no-link
 }
 
-# python_with NAME REQUIREMENT...: sets $python_bin to the bin folder of an environment with them.
-python_with() {
-  local venv=$cache/python-$1
-  shift
-  python_bin=$venv/bin
-  [[ ! -e $venv/complete || $(<"$venv/complete") != "$*" ]] || return 0
-  need_program python3
-  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv || return
-  python3 -m venv --clear "$venv" && "$python_bin/pip" install -q "$@" >&2 &&
-    printf '%s\n' "$*" >"$venv/complete"
-}
-
 # What tests/llama/convert.py needs.
 gguf_requirements=(gguf==0.19.0 'numpy>=2,<3')
 export gguf_requirements

@@ -17,7 +17,7 @@ if ! conda_install "${clang_tidy%/bin/*}" clang-tools=22.1.0 clang-22=22.1.0; th
   clang_tidy=clang-tidy-14
   need_program "$clang_tidy"
 fi
-python_with lint ruff==0.17.8 mypy==2.5.0
+python_with lint ruff==0.17.8 mypy==2.5.0 "$jinja_requirement"
 
 # tests/released stays as it was written.
 files() {
