@@ -6,9 +6,11 @@
 
 #include <chrono>
 #include <fstream>
+#include <map>
 #include <optional>
 #include <thread>
 #include <tokenstop/json.hpp>
+#include <tokenstop/message_reader.hpp>
 
 #include "../common/command_line.hpp"
 #include "../replay/play.hpp"
@@ -25,9 +27,10 @@ struct Arguments {
 struct Demo {
   replay::RecordedBatch batch;
   std::vector<Column> columns;
+  std::map<tokenstop::RowId, tokenstop::MessageReader> readers;  // of the chat rows
 };
 
-void add_rows(Demo& demo, const std::string& path, bool scripted, const Arguments& args) {
+void add_rows(Demo& demo, const std::string& path, const Arguments& args) {
   std::ifstream file(path);
   if (!file) throw std::runtime_error("cannot read " + path);
   for (std::string line; std::getline(file, line);) {
@@ -35,10 +38,9 @@ void add_rows(Demo& demo, const std::string& path, bool scripted, const Argument
     auto row = std::get<replay::RecordedRow>(replay::read_recording(json));
     if (!args.stops.empty()) row.rules.stop_strings = args.stops;
     if (args.max_tokens) row.rules.max_tokens = args.max_tokens;
+    if (row.request) demo.readers.emplace(demo.batch.rows.size(), *row.request);
     demo.batch.rows.push_back(row);
-    Column& column = demo.columns.emplace_back();
-    column.prompt = json.at("name");
-    column.scripted = scripted;
+    demo.columns.emplace_back().prompt = json.at("name");
   }
 }
 
@@ -49,6 +51,31 @@ std::string ending_of(const tokenstop::RowDelta<replay::Token>& delta) {
   if (!delta.stop_tokens.empty())
     ending += fmt::format(" [{}]", fmt::join(delta.stop_tokens, ", "));
   return ending;
+}
+
+/// A call is shown as name(arguments), which grows as the model writes it.
+void add_event(Column& column, const tokenstop::MessageEvent& event) {
+  using Kind = tokenstop::MessageEvent::Kind;
+  using tokenstop::Channel;
+  if (event.kind == Kind::Reasoning) column.released.emplace_back(Channel::Reasoning, event.text);
+  if (event.kind == Kind::Answer) column.released.emplace_back(Channel::Answer, event.text);
+  if (event.kind == Kind::CallBegin)
+    column.released.emplace_back(Channel::ToolCall, event.text + "(");
+  if (event.kind == Kind::CallArguments)
+    column.released.emplace_back(Channel::ToolCall, event.text);
+  if (event.kind == Kind::CallWhole) column.released.emplace_back(Channel::ToolCall, ")\n");
+}
+
+/// A line for each thing that was said.
+std::vector<std::string> lines_of(const tokenstop::Message& message) {
+  std::vector<std::string> lines;
+  if (!message.reasoning.empty())
+    lines.push_back("reasoning " + tokenstop::quote(message.reasoning));
+  if (!message.answer.empty()) lines.push_back(tokenstop::quote(message.answer));
+  for (const tokenstop::ToolCall& call : message.calls)
+    lines.push_back(fmt::format("calls {}({})", call.name, call.arguments));
+  if (lines.empty()) lines.push_back(tokenstop::quote(""));
+  return lines;
 }
 
 std::optional<Screen> terminal() {
@@ -62,8 +89,8 @@ std::optional<Screen> terminal() {
 
 int show(const Arguments& args) {
   Demo demo;
-  add_rows(demo, DEMO_FOLDER "/recordings.jsonl", false, args);
-  add_rows(demo, DEMO_FOLDER "/scripted.jsonl", true, args);
+  add_rows(demo, DEMO_FOLDER "/recordings.jsonl", args);
+  add_rows(demo, DEMO_FOLDER "/chat.jsonl", args);
   const replay::RecordedModel recordings(demo.batch);
   const auto model = [&](tokenstop::Batch<replay::Token>& batch) {
     recordings(batch);
@@ -75,9 +102,11 @@ int show(const Arguments& args) {
   };
   const auto on_delta = [&](const tokenstop::RowDelta<replay::Token>& delta) {
     Column& column = demo.columns[delta.id];
-    if (!demo.batch.rows[delta.id].rules.markup)
+    if (demo.readers.count(delta.id) == 0) {
       column.released.emplace_back(tokenstop::Channel::Answer, delta.text);
-    for (const auto& part : delta.parts) column.released.emplace_back(part.channel, part.text);
+    } else {
+      for (const auto& event : demo.readers.at(delta.id).read(delta)) add_event(column, event);
+    }
     column.held.erase(0, delta.reason ? std::string::npos : delta.text.size());
     column.frozen = delta.reason.has_value();
     if (delta.reason) column.status = "frozen: " + ending_of(delta);
@@ -85,7 +114,7 @@ int show(const Arguments& args) {
   tokenstop::BatchDecodeLoop<replay::Token> loop(model);
   recordings.add_rows_to(loop);
 
-  fmt::print("Recordings of SmolLM2-135M-Instruct and one scripted row, in a BatchDecodeLoop\n\n");
+  fmt::print("Recordings of SmolLM2-135M-Instruct and granite-4.0-350m, in a BatchDecodeLoop\n\n");
   std::optional<Screen> screen = terminal();
   for (bool more = screen.has_value(); more;) {
     more = loop.step(on_delta);
@@ -93,12 +122,13 @@ int show(const Arguments& args) {
     std::this_thread::sleep_for(std::chrono::milliseconds(args.delay_ms));
   }
   fmt::print("row  reason       sampled  emitted  text\n");
-  for (const auto& result : loop.run()) {
+  for (const auto& result : loop.run(on_delta)) {
+    const auto lines = demo.readers.count(result.id) == 0
+                           ? std::vector{tokenstop::quote(result.text)}
+                           : lines_of(demo.readers.at(result.id).message());
+    const std::string next_line = "\n" + std::string(36, ' ');
     fmt::print("{:<3}  {:<11}  {:>7}  {:>7}  {}\n", result.id, *result.reason, result.sampled,
-               result.emitted(),
-               demo.columns[result.id].scripted ? "(scripted)" : tokenstop::quote(result.text));
-    for (const auto& part : result.parts)
-      fmt::print("{:>34}  {}\n", channel_name(part.channel), tokenstop::quote(part.text));
+               result.emitted(), fmt::join(lines, next_line));
   }
   return 0;
 }
@@ -106,8 +136,7 @@ int show(const Arguments& args) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  CLI::App app("Plays recordings of a real model, and one scripted row, through BatchDecodeLoop.",
-               "demo");
+  CLI::App app("Plays recordings of real models through BatchDecodeLoop.", "demo");
   app.footer(
       "Other examples: examples/run replay | harness | bridge | llama | llama-server | serve, each "
       "with --help.");

@@ -13,7 +13,6 @@
 /// One row of the demo, as it stands.
 struct Column {
   std::string prompt;
-  bool scripted = false;
   std::vector<std::pair<tokenstop::Channel, std::string>> released;
   std::string held;
   std::string status;
@@ -33,8 +32,7 @@ class Screen {
     std::vector<Lines> texts;
     std::vector<Lines> statuses;
     for (const Column& column : columns) {
-      prompts.push_back(
-          wrap({{column.prompt, bold}, {column.scripted ? " (scripted)" : "", plain}}, width, 3));
+      prompts.push_back(wrap({{column.prompt, bold}}, width, 3));
       std::vector<Styled> text;
       text.reserve(column.released.size() + 1);
       for (const auto& [channel, released] : column.released)

@@ -13,9 +13,10 @@ reasons() { ./demo "$@" | awk '/^[0-9]/ { printf "%s ", $2 }'; }
 
 [[ $(reasons) == "eos stop_string stop_tokens length eos " ]]
 [[ $(reasons --max-tokens 3) == "length length length length length " ]]
-# The scripted row has "The" only in its thinking, which a stop does not see.
-[[ $(reasons --stop 'The' --stop 'three f') == "stop_string stop_string stop_string stop_string eos " ]]
-[[ $(./demo) == *'(scripted)'*'reasoning  "The clock'*'answer  "Let me'*'tool_call  "{'* ]]
+# The chat row has "Tokyo" only in a call, which a stop does not see.
+[[ $(reasons --stop 'The' --stop 'three f' --stop Tokyo) == "stop_string stop_string stop_string stop_string eos " ]]
+[[ $(./demo) == *'calls get_weather({"city": "Paris"})'*'calls get_weather({"city": "Tokyo"})' ]]
+[[ $(./demo --max-tokens 34) == *'calls get_weather({"city": "Paris"})' ]]
 [[ $(./demo) == *'"The capital of France is Paris. "'* && $(./demo) != *$'\e'* ]]
 [[ $(status_of ./demo --stop '') == 2 && $(status_of ./demo --max-tokens -1) == 2 ]]
 
@@ -23,7 +24,7 @@ reasons() { ./demo "$@" | awk '/^[0-9]/ { printf "%s ", $2 }'; }
 if script --version &>/dev/null; then
   screen=$(script -qec './demo --delay 0' /dev/null </dev/null)
   [[ $screen == *$'\e[0;2;4mParis'* && $screen == *'frozen: eos'* ]]
-  [[ $screen == *$'\e[0;3;35mThe clock'* && $screen == *$'\e[0;0mLet me'* && $screen == *$'\e[0;33m{'* ]]
+  [[ $screen == *$'\e[0;33mget_weather('* && $screen == *$'\e[0;0mThe capital'* ]]
 fi
 
 [[ $(echo '{"tokens": [1]}' | ./replay - 2>&1) == '{"name":null,"text":"","tokens":[1],"reason":"cancelled"'* ]]
