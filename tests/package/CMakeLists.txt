@@ -7,6 +7,7 @@ if(TOKENSTOP_SLOW)
   tokenstop_test(package slow ${CMAKE_COMMAND} -E env CXX=${CMAKE_CXX_COMPILER} bash
                  ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_SOURCE_DIR}
                  ${PROJECT_VERSION} ${with_parts})
+  tokenstop_test(pip slow bash ${CMAKE_CURRENT_SOURCE_DIR}/pip_test.sh ${PROJECT_SOURCE_DIR})
 endif()
 
 tokenstop_test(setup optimised bash ${CMAKE_CURRENT_SOURCE_DIR}/setup_test.sh ${PROJECT_SOURCE_DIR})
