@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # usage: pip_test.sh CHECKOUT
-# Installs the checkout's last commit from a git URL, then the wheel that this built, and uses each
+# Installs the checkout's last commit from a git URL, and a wheel of its files, and uses each
 # from outside the checkout.
 set -euo pipefail
 root=$1
@@ -24,15 +24,12 @@ test_generate.test_generate()
 assert "missing_call" in run_parser(ParserProfile("qwen3"), adapter, turns=20).failures
 END
 
-# pip caches the wheel of a URL that names a commit, so the bridge is compiled only once.
-url="git+file://$root@$(git -C "$root" rev-parse HEAD)#subdirectory=examples/bridge"
 python3 -m venv from_git
-from_git/bin/pip install -q --cache-dir cache "$url"
+from_git/bin/pip install -q "git+file://$root@$(git -C "$root" rev-parse HEAD)#subdirectory=examples/bridge"
 from_git/bin/python use.py
-from_git/bin/pip wheel -q --cache-dir cache --wheel-dir dist "$url"
-rm -rf from_git cache
 
 python3 -m venv from_wheel
+from_wheel/bin/pip wheel -q --wheel-dir dist "$root/examples/bridge"
 from_wheel/bin/pip install -q dist/tokenstop_harness-*-py3-none-*.whl mypy==2.5.0
 from_wheel/bin/python use.py
 from_wheel/bin/mypy --strict use.py
