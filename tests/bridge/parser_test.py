@@ -165,8 +165,10 @@ class WithNoFamily(unittest.TestCase):
         self.assertEqual(report.failures["depends_on_cutting"].trial.text, "[x]")
 
     def test_a_special_token_can_stay_whole(self) -> None:
-        profile = ParserProfile(samples=["a[x]"], special_tokens=["[x]"], without=["split_markers"])
-        check_parser(profile, self.adapter, turns=20)
+        profile = ParserProfile(
+            samples=["a[x]"], special_tokens=["[x]", "§", "#"], without=["split_markers"]
+        )
+        check_parser(profile, self.adapter, turns=100)
 
     def test_streamed_must_equal_whole(self) -> None:
         report = run_parser(ParserProfile(), spoilt(FAULTS["wrong_name"]), turns=400)

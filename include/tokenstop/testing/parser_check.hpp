@@ -61,7 +61,10 @@ inline ParserFailure failure_of(ParserFault fault, std::size_t count, const Exam
   TurnSurvey survey;
   for (std::size_t index = 0; index < options.turns; ++index) {
     Turn turn = TurnGenerator(chosen[index % chosen.size()], profile.without, random).turn();
-    if (!profile.samples.empty()) turn.answer = profile.samples[index % profile.samples.size()];
+    if (!profile.samples.empty()) {
+      turn.answer = profile.samples[index % profile.samples.size()];
+      if (turn.cap != detail::npos) turn.cap = random.below(turn.answer.size());
+    }
     survey.examine(profile, adapter, turn, random);
   }
 

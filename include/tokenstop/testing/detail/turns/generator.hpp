@@ -145,7 +145,8 @@ class TurnGenerator {
         if (format_.arguments.each.find(token) == npos && token != gemma.quote)
           markers.push_back(token);
       }
-      if (format_.tokens.empty() && !format_.thinking.close.empty()) markers.push_back("</think>");
+      if (format_.tokens.empty() && !format_.thinking.close.empty())
+        markers.emplace_back("</think>");
     }
     return (random_.one_in(8) ? random_.pick(blanks) : "") + words(markers);
   }
@@ -196,6 +197,7 @@ class TurnGenerator {
     if (format_.tokens.empty() || !random_.one_in(4)) return random_.pick(odd);
     // The start of a marker, which a parser must hold back and then release.
     const std::string_view token = random_.pick(format_.tokens);
+    if (token.size() < 3) return "|";
     std::size_t length = random_.between(1, token.size() - 2);
     while (tokenstop::detail::is_continuation(token[length])) --length;
     return length == 0 ? "|" : std::string(token.substr(0, length));
