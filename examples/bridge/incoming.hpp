@@ -60,7 +60,17 @@ inline testing::Feature read_feature(const Field& field) {
                                 {"reasoning", Feature::Reasoning},
                                 {"repetition", Feature::Repetition},
                                 {"all", Feature::All},
-                                {"markup", Feature::Markup}});
+                                {"markup", Feature::Markup},
+                                {"hidden_tokens", Feature::HiddenTokens},
+                                {"matched_stop", Feature::MatchedStop},
+                                {"full_markup", Feature::FullMarkup},
+                                {"thinking_budget", Feature::ThinkingBudget},
+                                {"chat_prompt", Feature::ChatPrompt},
+                                {"prefill", Feature::Prefill},
+                                {"reasoning_tokens", Feature::ReasoningTokens},
+                                {"answer_logprobs", Feature::AnswerLogprobs},
+                                {"call_index", Feature::CallIndex},
+                                {"channel_order", Feature::ChannelOrder}});
 }
 
 inline testing::Inclusion read_inclusion(const Field& field) {
@@ -76,11 +86,12 @@ inline testing::Vocabulary read_vocabulary(const Field& field) {
     const auto id = static_cast<testing::Token>(sample.at("id").integer(0, INT32_MAX - 1));
     return testing::Sample{id, read_bytes(sample.at("piece"))};
   };
-  field.allow_only({"tokens", "eos", "poison"});
+  field.allow_only({"tokens", "eos", "poison", "hidden"});
   testing::Vocabulary vocabulary;
   vocabulary.tokens = field.at("tokens").list(read_sample);
   if (const auto eos = field.at("eos")) vocabulary.eos = eos.list(read_sample);
   if (const auto poison = field.at("poison")) vocabulary.poison = read_sample(poison);
+  if (const auto ids = field.at("hidden")) vocabulary.hidden = ids.list(read_token);
   return vocabulary;
 }
 
@@ -112,7 +123,8 @@ inline testing::Profile read_profile(const Field& field) {
   using testing::Cut, testing::Holdback, testing::TieBreak, testing::TokenList, tokenstop::Layout;
   field.allow_only({"features", "eos", "stop", "tie_break", "holdback", "tokens", "layout", "pad",
                     "runs_rows_together", "masks_early_eos", "raw_bytes", "vocabulary", "cut",
-                    "max_sizes", "waived", "markup"});
+                    "max_sizes", "waived", "markup", "blanks", "swallows_stray_markers",
+                    "markers_are_tokens"});
   testing::Profile profile(testing::Feature::None);
   for (const auto feature : field.at("features").list(read_feature))
     profile.features = profile.features | feature;
@@ -151,6 +163,14 @@ inline testing::Profile read_profile(const Field& field) {
   if (const auto sizes = field.at("max_sizes")) profile.max_sizes = read_sizes(sizes);
   if (const auto faults = field.at("waived")) profile.waived = faults.list(read_fault);
   if (const auto markup = field.at("markup")) profile.markup = read_plain_markup(markup);
+  if (const auto choice = field.at("blanks")) {
+    using testing::Blanks;
+    profile.blanks = choice.one_of<Blanks>({{"line_breaks_dropped", Blanks::LineBreaksDropped},
+                                            {"kept", Blanks::Kept},
+                                            {"trimmed", Blanks::Trimmed}});
+  }
+  profile.swallows_stray_markers = field.at("swallows_stray_markers").flag(false);
+  profile.markers_are_tokens = field.at("markers_are_tokens").flag(false);
   return profile;
 }
 
@@ -182,7 +202,8 @@ inline tokenstop::Reason read_reason(const Field& field) {
 
 inline testing::Returned read_returned(const Field& field) {
   field.allow_only({"text", "tokens", "logprobs", "reason", "finish_reason", "sampled", "emitted",
-                    "answer", "reasoning", "tool_calls"});
+                    "answer", "reasoning", "tool_calls", "reasoning_tokens", "stop_string",
+                    "stop_tokens", "answer_logprobs"});
   testing::Returned returned;
   if (const auto text = field.at("text")) returned.text = read_bytes(text);
   if (const auto tokens = field.at("tokens")) returned.tokens = tokens.list(read_token);
@@ -194,6 +215,11 @@ inline testing::Returned read_returned(const Field& field) {
   if (const auto text = field.at("answer")) returned.answer = read_bytes(text);
   if (const auto text = field.at("reasoning")) returned.reasoning = read_bytes(text);
   if (const auto calls = field.at("tool_calls")) returned.tool_calls = calls.list(read_bytes);
+  if (const auto count = field.at("reasoning_tokens")) returned.reasoning_tokens = count.count();
+  if (const auto stop = field.at("stop_string")) returned.stop_string = read_bytes(stop);
+  if (const auto stop = field.at("stop_tokens")) returned.stop_tokens = stop.list(read_token);
+  if (const auto values = field.at("answer_logprobs"))
+    returned.answer_logprobs = values.list(read_logprob);
   return returned;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
-/// Writes what the bridge sends. Every key is always there, and null stands for none.
+/// Writes what the bridge sends. The first keys are always there, and null stands for none. Those
+/// of later features are there only when they are set, so a client gets none that it did not ask
+/// for.
 
 #include <cstddef>
 #include <optional>
@@ -32,18 +34,32 @@ inline Json bytes_json(const std::string& bytes) {
   return std::vector<unsigned char>(bytes.begin(), bytes.end());
 }
 
+template <class T>
+void add_if_set(Json& json, const char* key, const T& value) {
+  if (value != T()) json[key] = value;
+}
+
 inline Json sample_json(const testing::Sample& sample) {
   return {{"id", sample.id}, {"piece", bytes_json(sample.piece)}, {"logprob", sample.logprob}};
 }
 
 inline Json markup_json(const testing::PlainMarkup& markup) {
-  const auto marker_json = [](const testing::PlainMarkup::Marker& marker) -> Json {
-    return {{"text", marker.text}, {"to", marker.to}, {"leading", marker.leading}};
+  const auto marker_json = [](const testing::PlainMarkup::Marker& marker) {
+    Json json = {{"text", marker.text}, {"to", marker.to}, {"leading", marker.leading}};
+    add_if_set(json, "followed_by", marker.followed_by);
+    add_if_set(json, "hidden_only", marker.hidden_only);
+    return json;
+  };
+  const auto quote_json = [](const tokenstop::Markup::Quote& quote) -> Json {
+    return {{"open", quote.open}, {"close", quote.close}, {"has_escapes", quote.has_escapes}};
   };
   Json sections = Json::object();
   for (const auto& section : markup.sections) {
-    sections[section.name] = {{"channel", channel_name(section.channel)},
-                              {"markers", list_json(section.markers, marker_json)}};
+    Json& json = sections[section.name];
+    json = {{"channel", channel_name(section.channel)},
+            {"markers", list_json(section.markers, marker_json)}};
+    if (!section.quotes.empty()) json["quotes"] = list_json(section.quotes, quote_json);
+    add_if_set(json, "otherwise", section.otherwise);
   }
   return {{"start", markup.start}, {"sections", sections}};
 }
@@ -70,6 +86,11 @@ inline Json script_json(const testing::Script& script) {
     json["repetition"] = {
         {"min_period", rule->min_period}, {"max_period", rule->max_period}, {"count", rule->count}};
   }
+  add_if_set(json, "hidden", script.hidden);
+  if (script.max_reasoning_tokens) json["max_reasoning_tokens"] = *script.max_reasoning_tokens;
+  add_if_set(json, "closing_tokens", script.closing_tokens);
+  add_if_set(json, "generation_prompt", script.generation_prompt);
+  if (script.markup) add_if_set(json, "prefill", script.markup->prefill);
   return json;
 }
 
@@ -95,7 +116,8 @@ inline Json failure_json(const testing::Failure& failure) {
           {"where", failure.where},
           {"scripts", list_json(failure.scenario.rows, script_json)},
           {"before", failure.before ? list_json(failure.before->rows, script_json) : Json()},
-          {"replay", failure.replay}};
+          {"replay", failure.replay},
+          {"kinds", list_json(failure.kinds, failure_json)}};
 }
 
 inline Json report_message(const testing::Report& report) {
@@ -108,7 +130,7 @@ inline Json report_message(const testing::Report& report) {
           {"text", to_string(report)}, {"failures", list_json(report.failures, failure_json)},
           {"checked", report.checked}, {"skipped", report.skipped},
           {"reached", reached},        {"waived", waived},
-          {"hints", report.hints}};
+          {"hints", report.hints},     {"turned_off", report.turned_off}};
 }
 
 }  // namespace bridge

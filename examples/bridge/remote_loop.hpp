@@ -64,9 +64,15 @@ class RemoteLoop {
 
   Json stream(const Field& message) {
     using tokenstop::Channel;
-    message.allow_only({"type", "row", "name", "value"});
+    message.allow_only({"type", "row", "name", "value", "index"});
     const std::size_t row = read_row(message, trial_);
     const std::string_view name = message.at("name").text();
+    if (const auto field = message.at("index")) {
+      if (name != "tool_call") field.refuse(R"(goes only with the name "tool_call")");
+      const auto send = [index = field.count(), callback = trial_.tool_call_callback(row)](
+                            std::string_view text) { return callback(index, text); };
+      return deliver(message, read_bytes, send);
+    }
     if (name == "text") return deliver(message, read_bytes, trial_.text_callback(row));
     if (name == "token") return deliver(message, read_token, trial_.token_callback(row));
     if (name == "logprob") return deliver(message, read_logprob, trial_.logprob_callback(row));

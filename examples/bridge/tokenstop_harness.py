@@ -41,6 +41,16 @@ Feature = Literal[
     "repetition",
     "all",
     "markup",
+    "hidden_tokens",
+    "matched_stop",
+    "full_markup",
+    "thinking_budget",
+    "chat_prompt",
+    "prefill",
+    "reasoning_tokens",
+    "answer_logprobs",
+    "call_index",
+    "channel_order",
 ]
 Inclusion = Literal["withheld", "kept", "per_script"]
 TieBreak = Literal["first_end", "first_start", "list_order", "first_end_then_list_order"]
@@ -65,6 +75,7 @@ class Vocabulary:
     tokens: Mapping[int, str | bytes]
     eos: Mapping[int, str | bytes] | None = None
     poison: tuple[int, str | bytes] | None = None  # what the model gives past a row's end
+    hidden: Collection[int] = ()  # of `tokens`, with the feature "hidden_tokens"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,12 +99,23 @@ class Marker:
     text: str
     to: str
     leading: bool = False
+    followed_by: Sequence[str] = ()
+    hidden_only: bool = False
+
+
+@dataclass(frozen=True)
+class Quote:
+    open: str
+    close: str
+    has_escapes: bool = False
 
 
 @dataclass(frozen=True)
 class Section:
     channel: Channel
     markers: Sequence[Marker] = ()
+    quotes: Sequence[Quote] = ()
+    otherwise: str | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +145,9 @@ class Profile:
     max_sizes: Sizes | None = None
     waived: Collection[str] = ()  # faults, by name
     markup: Markup | str | None = None  # or a preset's name; else Qwen 3's
+    blanks: Literal["line_breaks_dropped", "kept", "trimmed"] = "line_breaks_dropped"
+    swallows_stray_markers: bool = False
+    markers_are_tokens: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,6 +194,11 @@ class Script:
     markup: Markup | None
     prompt: list[Sample]
     samples: list[Sample]
+    hidden: Sequence[int] = ()
+    max_reasoning_tokens: int | None = None
+    closing_tokens: Sequence[int] = ()
+    generation_prompt: str = ""
+    prefill: str = ""
 
 
 @dataclass(slots=True)
@@ -185,6 +215,10 @@ class Returned:
     answer: str | bytes | None = None
     reasoning: str | bytes | None = None
     tool_calls: Sequence[str | bytes] | None = None
+    reasoning_tokens: int | None = None
+    stop_string: str | bytes | None = None
+    stop_tokens: Sequence[int] | None = None
+    answer_logprobs: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -198,6 +232,7 @@ class Failure:
     scripts: list[Script]
     before: list[Script] | None  # when state carries over, the scenario that ran before
     replay: str
+    kinds: Mapping[str, Failure] | None = None  # of "wrong_split", each with its own example
 
 
 @dataclass(frozen=True, repr=False)
@@ -210,6 +245,7 @@ class Report:
     reached: Sizes
     waived: dict[str, int]  # how many scenarios broke each waived rule
     hints: list[str]
+    turned_off: Sequence[str] = ()  # reported, but a waiver lets it be wrong
 
     def __bool__(self) -> bool:
         return self.passed
@@ -308,6 +344,13 @@ class Trial:
 
     def channel_callback(self, channel: Channel, row: int = 0) -> Callable[[str | bytes], bool]:
         return self._callback(row, channel)
+
+    def tool_call_callback(self, row: int = 0) -> Callable[[int, str | bytes], bool]:
+        message = {"type": "stream", "row": row, "name": "tool_call", "index": 0}
+        self._ask(message)
+        return lambda index, text: bool(
+            self._ask(message | {"index": index, "value": text})["connected"]
+        )
 
     def token_callback(self, row: int = 0) -> Callable[[int], bool]:
         return self._callback(row, "token")
@@ -612,6 +655,7 @@ def _to_json(value: object) -> object:
             "tokens": [_write_token(*token) for token in value.tokens.items()],
             "eos": [_write_token(*token) for token in (value.eos or {}).items()],
             "poison": value.poison and _write_token(*value.poison),
+            "hidden": _to_json(value.hidden),
         }
     if is_dataclass(value):
         return {member.name: _to_json(getattr(value, member.name)) for member in fields(value)}
@@ -638,11 +682,17 @@ def _read_sample(sample: _Json) -> Sample:
     return Sample(sample["id"], _read_bytes(sample["piece"]), sample["logprob"])
 
 
+def _read_section(section: _Json) -> Section:
+    markers = [
+        Marker(**marker | {"followed_by": tuple(marker.get("followed_by", ()))})
+        for marker in section["markers"]
+    ]
+    quotes = tuple(Quote(**quote) for quote in section.get("quotes", ()))
+    return Section(section["channel"], markers, quotes, section.get("otherwise"))
+
+
 def _read_markup(markup: _Json) -> Markup:
-    sections = {
-        name: Section(section["channel"], [Marker(**marker) for marker in section["markers"]])
-        for name, section in markup["sections"].items()
-    }
+    sections = {name: _read_section(section) for name, section in markup["sections"].items()}
     return Markup(markup["start"], sections)
 
 
@@ -666,6 +716,11 @@ def _read_script(script: _Json) -> Script:
         markup=script["markup"] and _read_markup(script["markup"]),
         prompt=[_read_sample(sample) for sample in script["prompt"]],
         samples=[_read_sample(sample) for sample in script["samples"]],
+        hidden=script.get("hidden", ()),
+        max_reasoning_tokens=script.get("max_reasoning_tokens"),
+        closing_tokens=script.get("closing_tokens", ()),
+        generation_prompt=script.get("generation_prompt", ""),
+        prefill=script.get("prefill", ""),
     )
 
 
@@ -678,6 +733,7 @@ def _read_failure(failure: _Json) -> Failure:
         scripts=[_read_script(script) for script in failure["scripts"]],
         before=failure["before"] and [_read_script(script) for script in failure["before"]],
         replay=failure["replay"],
+        kinds={kind["fault"]: _read_failure(kind) for kind in failure["kinds"]},
     )
 
 
@@ -691,4 +747,5 @@ def _read_report(report: _Json) -> Report:
         reached=Sizes(**report["reached"]),
         waived=report["waived"],
         hints=report["hints"],
+        turned_off=report["turned_off"],
     )

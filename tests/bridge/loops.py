@@ -117,3 +117,35 @@ def split_loop(trial: Trial) -> None:
         section = script.markup.sections[marker.to]
     returned.answer, returned.reasoning = "".join(parts["answer"]), "".join(parts["reasoning"])
     returned.tool_calls = parts["tool_call"]
+
+
+def turn_loop(trial: Trial, *, bug: str = "") -> None:
+    """For a markup like PLANS, whose markers are tokens. It streams each token as it comes."""
+    script, returned = trial.script(), trial.returned()
+    send = {channel: trial.channel_callback(channel) for channel in ("answer", "reasoning")}
+    send_call = trial.tool_call_callback()
+    section, calls, in_call, forced = script.markup.sections[script.markup.start], 0, False, 0
+    returned.reasoning_tokens, returned.answer_logprobs = 0, []
+    prefill = "" if bug == "prefill" else script.prefill
+    while section.markers[0].text in prefill:
+        prefill = prefill.partition(section.markers[0].text)[2]
+        section = script.markup.sections[section.markers[0].to]
+    while True:
+        sample = trial.model.next()
+        token, budget = sample.id, script.max_reasoning_tokens
+        if section.channel == "reasoning":
+            if budget is not None and returned.reasoning_tokens >= budget and bug != "budget":
+                token, forced = script.closing_tokens[forced], forced + 1
+            returned.reasoning_tokens += 1
+        if token in script.eos:
+            return
+        piece = trial.model.piece(token).decode()
+        if piece == section.markers[0].text:
+            section, in_call = script.markup.sections[section.markers[0].to], False
+        elif section.channel == "tool_call":
+            calls, in_call = calls + (not in_call), True
+            send_call(0 if bug == "index" else calls - 1, piece)
+        elif token not in script.hidden or bug == "hidden":
+            send[section.channel](piece)
+            if section.channel == "answer" or bug == "logprobs":
+                returned.answer_logprobs.append(sample.logprob)

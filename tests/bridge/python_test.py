@@ -16,12 +16,13 @@ from functools import partial
 from unittest.mock import Mock, patch
 
 import tokenstop_harness
-from loops import BATCH_PROFILE, PLANS, TEXT_PROFILE, batch_loop, split_loop, text_loop
+from loops import BATCH_PROFILE, PLANS, TEXT_PROFILE, batch_loop, split_loop, text_loop, turn_loop
 from tokenstop_harness import (
     BridgeError,
     Feature,
     Marker,
     Profile,
+    Quote,
     Sizes,
     Trial,
     Vocabulary,
@@ -123,7 +124,8 @@ class Values(unittest.TestCase):
                 run(profile, lambda trial: trial.model.next_step(), scenarios=100).skipped
             )
 
-        features = set(typing.get_args(Feature)) - {"eos", "stop_strings"}
+        names = typing.get_args(Feature)  # Chats has those after "markup"
+        features = set(names[: names.index("markup") + 1]) - {"eos", "stop_strings"}
         self.assertEqual(len({skipped(), *map(skipped, features)}), len(features) + 1)
 
     def test_scripts_agree_with_the_replay_line(self) -> None:
@@ -236,6 +238,68 @@ class Channels(unittest.TestCase):
         self.assertIn(
             Marker("<think>", "thinking", leading=True), markup.sections["answer"].markers
         )
+
+
+class Chats(unittest.TestCase):
+    PROFILE = Profile(
+        {"eos", "hidden_tokens", "thinking_budget", "chat_prompt", "prefill"}
+        | {"reasoning_tokens", "answer_logprobs", "call_index", "channel_order"},
+        markup=PLANS,
+        blanks="kept",
+        markers_are_tokens=True,
+        max_sizes=Sizes(tokens=40),
+    )
+
+    def test_a_right_loop_passes_with_all_that_it_declares_checked(self) -> None:
+        report = check(self.PROFILE, turn_loop, scenarios=150)
+        self.assertEqual(report.skipped[-1], "repetition")
+        self.assertEqual(
+            report.checked[-4:],
+            ["reasoning tokens", "answer logprobs", "call index", "channel order"],
+        )
+
+    def test_each_bug_is_named(self) -> None:
+        for bug, fault in (
+            ("budget", "wrong_budget"),
+            ("hidden", "hidden_leaked"),
+            ("index", "wrong_call_index"),
+            ("logprobs", "wrong_answer_logprobs"),
+            ("prefill", "wrong_split"),
+        ):
+            with self.subTest(bug):
+                adapter = partial(turn_loop, bug=bug)
+                report = run(self.PROFILE, adapter, scenarios=100, shrink_budget=0)
+                self.assertIn(fault, report.failures)
+
+    def test_blanks_are_a_kind_of_wrong_split(self) -> None:
+        profile = replace(Channels.PROFILE, blanks="kept")
+        report = run(profile, split_loop, scenarios=100, shrink_budget=0)
+        self.assertEqual(list(report.failures["wrong_split"].kinds), ["wrong_blanks"])
+        check(replace(profile, blanks="trimmed"), split_loop, scenarios=50)
+        waived = check(replace(profile, waived={"wrong_split"}), split_loop, scenarios=20)
+        self.assertEqual(waived.turned_off, ["streamed channels", "returned channels"])
+
+    def test_the_stop_that_matched_is_judged(self) -> None:
+        def adapter(trial: Trial) -> None:
+            text_loop(trial)
+            trial.returned().stop_string = "".join(trial.script().stop_strings[:1])
+
+        profile = replace(TEXT_PROFILE, features={*TEXT_PROFILE.features, "matched_stop"})
+        self.assertEqual(list(run(profile, adapter, scenarios=0).failures), ["wrong_stop"])
+
+    def test_a_preset_has_its_conditions_only_for_a_loop_that_knows_them(self) -> None:
+        def sections(feature: Feature, preset: str) -> dict[str, tokenstop_harness.Section]:
+            adapter = Mock()
+            run(Profile({"eos", feature}, markup=preset), adapter, scenarios=0)
+            return adapter.call_args.args[0].script().markup.sections
+
+        self.assertIn(Quote('"', '"', True), sections("full_markup", "qwen3")["call"].quotes)
+        self.assertEqual(sections("full_markup", "gemma4")["channel"].otherwise, "thinking")
+        self.assertTrue(sections("full_markup", "gemma4")["answer"].markers[0].hidden_only)
+        for preset in ("qwen3", "deepseek", "gemma4", "harmony"):
+            for section in sections("markup", preset).values():
+                plain = [Marker(each.text, each.to, each.leading) for each in section.markers]
+                self.assertEqual(section, tokenstop_harness.Section(section.channel, plain))
 
 
 class Trouble(unittest.TestCase):

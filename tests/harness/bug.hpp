@@ -68,6 +68,17 @@ enum class Bug {
   QuotedThinkOpens,
   IndentationDropped,
   UnclosedCallLost,
+  // turn_loop
+  HiddenSent,
+  CloserSent,
+  BudgetOneLate,
+  BudgetCountsAll,
+  OpenedThinkingMissed,
+  EarlierTurnRead,
+  PrefillIgnored,
+  ReasoningCountShort,
+  ThoughtsLogprobs,
+  IndexAlwaysZero,
 };
 
 }  // namespace loops

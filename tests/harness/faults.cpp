@@ -4,6 +4,7 @@
 #include "chat_loop.hpp"
 #include "text_loop.hpp"
 #include "token_loop.hpp"
+#include "turn_loop.hpp"
 
 using namespace loops;
 
@@ -27,7 +28,12 @@ std::vector<FaultyLoop> faulty_loops() {
   const Family text{text_profile, text_loop};
   const Family batch{batch_profile, batch_loop};
   const Family chat{chat_profile, chat_loop};
-  // With more features, a fault of size breaks rules that a report lists before its own.
+  const Family turn{turn_profile, turn_loop};
+  // With more features, a fault of size or of the prompt breaks rules that a report lists before
+  // its own.
+  Family prompts = turn;
+  prompts.profile.features =
+      Feature::Eos | Feature::MaxTokens | Feature::ChatPrompt | Feature::Prefill;
   const Family pieces{Feature::Eos, text_loop};
   const Family drafts{Feature::Eos | Feature::Speculation, token_loop};
   const Family repeats{Feature::Eos | Feature::Repetition, token_loop};
@@ -87,8 +93,18 @@ std::vector<FaultyLoop> faulty_loops() {
       {"stops cached by the first", text, Bug::StopsCachedByFirst, Fault::StateCarriedOver},
       // Markup
       {"a quoted <think> opens reasoning", chat, Bug::QuotedThinkOpens, Fault::WrongSplit},
-      {"indentation dropped", chat, Bug::IndentationDropped, Fault::WrongSplit},
-      {"an unclosed call lost", chat, Bug::UnclosedCallLost, Fault::WrongSplit},
+      {"indentation dropped", chat, Bug::IndentationDropped, Fault::WrongBlanks},
+      {"an unclosed call lost", chat, Bug::UnclosedCallLost, Fault::TextLost},
+      {"a hidden token sent", turn, Bug::HiddenSent, Fault::HiddenLeaked, 8},
+      {"</think> sent as reasoning", turn, Bug::CloserSent, Fault::MarkerLeaked},
+      {"a budget one token late", turn, Bug::BudgetOneLate, Fault::WrongBudget},
+      {"a budget that counts every token", turn, Bug::BudgetCountsAll, Fault::WrongBudget, 8},
+      {"the prompt's <think> missed", prompts, Bug::OpenedThinkingMissed, Fault::WrongChannel},
+      {"an earlier turn's <think> read", prompts, Bug::EarlierTurnRead, Fault::WrongChannel, 8},
+      {"the prefill ignored", prompts, Bug::PrefillIgnored, Fault::WrongChannel, 12},
+      {"reasoning_tokens one short", turn, Bug::ReasoningCountShort, Fault::WrongReasoningCount},
+      {"the thinking's logprobs listed", turn, Bug::ThoughtsLogprobs, Fault::WrongAnswerLogprobs},
+      {"every call has index 0", turn, Bug::IndexAlwaysZero, Fault::WrongCallIndex, 8},
   };
 }
 
@@ -104,7 +120,8 @@ std::optional<std::size_t> catch_under_every_seed(const FaultyLoop& loop, std::s
         loop.family.profile, [&](Trial& trial) { loop.family.run(trial, loop.bug); }, options);
     for (const Failure& failure : report.failures)
       longest = std::max(longest, testing::detail::size_of(failure.scenario).first);
-    const bool caught = !report.failures.empty() && report.failures[0].fault == loop.rule &&
+    const bool caught = report.find(loop.rule) &&
+                        report.failures[0].fault == testing::detail::listed_under(loop.rule) &&
                         longest <= loop.most_tokens;
     if (!caught || (verbose && seed == 1)) fmt::print("{}\n", report);
     if (!caught) return std::nullopt;

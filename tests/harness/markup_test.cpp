@@ -3,6 +3,7 @@
 #include "../support/catch.hpp"
 #include "../support/differential.hpp"
 #include "chat_loop.hpp"
+#include "turn_loop.hpp"
 
 using namespace loops;
 
@@ -30,6 +31,36 @@ auto channel_adapter(Channel for_reasoning) {
 
 const auto right_adapter = channel_adapter(Channel::Reasoning);
 
+const Feature every_feature =
+    Feature::All | Feature::HiddenTokens | Feature::MatchedStop | testing::detail::chat_features;
+
+/// The right split of Qwen 3's text, with each channel's parts then edited.
+auto edited_parts(void (*edit)(std::string&)) {
+  return [edit](Trial& trial) {
+    chat_loop(trial, Bug::None);
+    Returned& returned = trial.returned();
+    returned.answer = returned.reasoning = "";
+    for (Part part : reference(trial.script()).parts) {
+      edit(part.text);
+      if (part.channel == Channel::Answer) *returned.answer += part.text;
+      if (part.channel == Channel::Reasoning) *returned.reasoning += part.text;
+    }
+  };
+}
+
+void trim(std::string& text) {
+  text.erase(text.find_last_not_of(" \t\r\n") + 1).erase(0, text.find_first_not_of(" \t\r\n"));
+}
+
+void erase_all(std::string& text, std::string_view word) {
+  for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos;)
+    text.erase(at, word.size());
+}
+
+void right_turn_loop(Trial& trial) { turn_loop(trial, Bug::None); }
+
+const CheckOptions short_run{1, 300, 5000};
+
 }  // namespace
 
 TEST_CASE("Stream passes the check of its channels, under every preset") {
@@ -39,7 +70,7 @@ TEST_CASE("Stream passes the check of its channels, under every preset") {
   for (const std::string_view name : Markup::preset_names()) {
     const Markup markup = Markup::preset(name);
     profile.markup = {markup.start().name, markup.sections()};
-    const Report report = check(profile, right_adapter, {1, 400});
+    const Report report = check(profile, right_adapter, {1, SCENARIOS / 20 + 50});
     CHECK_THAT(report, Passes());
     CHECK(contains(report.checked, "streamed channels"));
     CHECK_FALSE(contains(report.skipped, "markers"));
@@ -80,4 +111,146 @@ TEST_CASE("the reference gives an empty hidden token in a call the call's channe
   CHECK(reference(script).channels ==
         std::vector{Channel::Hidden, Channel::Hidden, Channel::ToolCall});
   CHECK(differential::stream_differs(script) == "");
+}
+
+TEST_CASE("BatchDecodeLoop passes with every feature of a chat") {
+  const std::string name = GENERATE("qwen3", "harmony", "gemma4", "kimi-k3", "deepseek");
+  CAPTURE(name);
+  const Markup markup = Markup::preset(name);
+  Profile profile = differential::short_rows();
+  profile.max_sizes.tokens = 60;
+  profile.features = every_feature;
+  profile.markup = {markup.start().name, markup.sections()};
+  const Report report =
+      check(profile, differential::loop_adapter(profile), {1, SCENARIOS / 8 + 300});
+  CHECK_THAT(report, Passes());
+  CHECK(report.skipped ==
+        std::vector<std::string_view>{"streamed channels", "call index", "channel order"});
+}
+
+TEST_CASE("a loop that keeps blanks and sees markers as tokens passes, if it says so") {
+  const Report report = check(turn_profile, right_turn_loop, {1, SCENARIOS});
+  CHECK_THAT(report, Passes());
+  CHECK_THAT(to_string(report),
+             mentions("reasoning tokens, answer logprobs, call index, channel order.\nSkipped") &&
+                 mentions("repetition.\nReached"));
+
+  Profile profile(Feature::Eos | Feature::Markup);
+  profile.markers_are_tokens = true;
+  CHECK(contains(check(profile, right_turn_loop, short_run).hints,
+                 "With `blanks = Blanks::Kept` in its profile, the loop passes."));
+  profile.markers_are_tokens = false;
+  profile.blanks = Blanks::Kept;
+  CHECK(contains(check(profile, right_turn_loop, short_run).hints,
+                 "With `markers_are_tokens = true` in its profile, the loop passes."));
+}
+
+TEST_CASE("a vocabulary names its hidden tokens") {
+  Profile profile = turn_profile;
+  profile.vocabulary =
+      Vocabulary{{{5, "a"}, {6, "\n"}, {7, "<think>"}, {8, "</think>"}, {9, "<|x|>"}}, {{2, ""}}};
+  profile.vocabulary->hidden = {7, 8, 9};
+  const Report report = check(profile, right_turn_loop, short_run);
+  CHECK_THAT(report, Passes());
+  CHECK_THAT(to_string(report), mentions("repetition.\nReached"));
+  CHECK_THAT(check(
+                 profile, [](Trial& trial) { turn_loop(trial, Bug::HiddenSent); }, short_run),
+             Finds(Fault::HiddenLeaked));
+}
+
+TEST_CASE("a loop may trim blanks or swallow stray markers if it says so, but lose nothing else") {
+  Profile profile = chat_profile;
+  const auto swallows = edited_parts([](std::string& text) { erase_all(text, "</think>"); });
+  const auto trims = edited_parts(trim);
+  CHECK_THAT(check(profile, trims, short_run),
+             Finds(Fault::WrongBlanks) && !Finds(Fault::TextLost));
+  CHECK_THAT(check(profile, swallows, short_run), Finds(Fault::TextLost));
+  profile.blanks = Blanks::Trimmed;
+  CHECK_THAT(check(profile, trims, {1, SCENARIOS}), Passes());
+  CHECK_THAT(
+      check(profile, edited_parts([](std::string& text) { erase_all(text, "\n"); }), short_run),
+      Finds(Fault::TextLost));
+  profile = chat_profile;
+  profile.swallows_stray_markers = true;
+  CHECK_THAT(check(profile, swallows, {1, SCENARIOS}), Passes());
+  CHECK_THAT(check(profile, edited_parts([](std::string& text) {
+                     text = text.substr(0, text.find("</think>"));
+                   }),
+                   short_run),
+             Finds(Fault::TextLost));
+}
+
+TEST_CASE("blanks hide no other kind of wrong split, and WrongSplit stands for them all") {
+  const auto adapter = edited_parts([](std::string& text) {
+    trim(text);
+    if (text == "a") text += "</think>";
+    if (text.size() == 2) text += "ZZ";
+  });
+  Profile profile = chat_profile;
+  const Report report = check(profile, adapter, short_run);
+  REQUIRE(report.failures.size() == 1);
+  CHECK(report.failures[0].fault == Fault::WrongSplit);
+  CHECK(report.failures[0].account == report.find(Fault::MarkerLeaked)->account);
+  CHECK_THAT(to_string(report), mentions("- marker_leaked: ") && mentions("- text_added: ") &&
+                                    mentions("- wrong_blanks: "));
+
+  profile.waived = {Fault::WrongBlanks};
+  const Report lenient = check(profile, adapter, short_run);
+  CHECK_THAT(lenient, Finds(Fault::MarkerLeaked) && !Finds(Fault::WrongBlanks));
+  CHECK(contains(lenient.checked, "returned channels"));
+
+  profile.waived = {Fault::WrongSplit};
+  const Report waived = check(profile, adapter, short_run);
+  CHECK_THAT(waived, Passes());
+  CHECK(waived.waived.at(0).count == report.failures[0].count);
+  CHECK(waived.checked == std::vector<std::string_view>{"model calls"});
+  CHECK(waived.turned_off == std::vector<std::string_view>{"returned channels"});
+}
+
+TEST_CASE("the order of channels is judged only if it is declared") {
+  const auto by_channel = [](Trial& trial) {
+    chat_loop(trial, Bug::None);
+    trial.channel_callback(Channel::Answer)(*trial.returned().answer);
+    trial.channel_callback(Channel::Reasoning)(*trial.returned().reasoning);
+  };
+  Profile profile = chat_profile;
+  profile.holdback = Holdback::Safe;
+  CHECK_THAT(check(profile, by_channel, short_run), Passes());
+  profile.features = profile.features | Feature::ChannelOrder;
+  const Report report = check(profile, by_channel, short_run);
+  CHECK_THAT(report, Finds(Fault::ChannelsOutOfOrder) && !Finds(Fault::WrongSplit));
+  CHECK_THAT(to_string(report), mentions(R"(["reasoning", "answer"]  ["answer", "reasoning"])"));
+}
+
+TEST_CASE("a loop that names its first stop, whichever matched, is found") {
+  const bool is_string = GENERATE(true, false);
+  const Feature features =
+      Feature::MatchedStop | (is_string ? Feature::StopStrings : Feature::StopTokens);
+  const auto adapter = [&](Trial& trial) {
+    differential::stream_adapter(trial);
+    if (is_string)
+      trial.returned().stop_string = trial.script().stop_strings[0];
+    else
+      trial.returned().stop_tokens = trial.script().stop_tokens[0];
+  };
+  CHECK_THAT(check(features, differential::stream_adapter, short_run), Passes());
+  CHECK_THAT(check(features, adapter, short_run), Finds(Fault::WrongStop));
+}
+
+TEST_CASE("an EOS that brings a stop to light is withheld from all but EOS") {
+  Profile profile = chat_profile;
+  profile.tokens = TokenList::AllButEos;
+  Script script;
+  script.markup = profile.markup;
+  script.eos = {2};
+  script.stop_strings = {"\n"};
+  script.samples = {{10, "\n"}, {2, "<eos>"}};
+  const Outcome expected = testing::detail::expected_of(script, profile);
+  CHECK(expected.reason == Reason::StopString);
+  CHECK(expected.tokens == std::vector<Token>{10});
+}
+
+TEST_CASE("a profile that can end no row is refused") {
+  CHECK_FALSE(testing::detail::can_end_a_row(Feature::Markup));
+  CHECK_THROWS_WITH(check(Feature::Markup, right_adapter), mentions("no row can end"));
 }

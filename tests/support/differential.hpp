@@ -161,6 +161,14 @@ inline void report_result(Returned& returned, const Result<Token, float>& result
               result.emitted()};
   returned.answer = testing::detail::text_on(Channel::Answer, result.parts);
   returned.reasoning = testing::detail::text_on(Channel::Reasoning, result.parts);
+  returned.reasoning_tokens = result.reasoning_tokens;
+  returned.stop_string = result.stop_string;
+  returned.stop_tokens = result.stop_tokens;
+  returned.answer_logprobs.emplace();
+  for (std::size_t k = 0; k < result.channels.size(); ++k) {
+    if (result.channels[k] == Channel::Answer)
+      returned.answer_logprobs->push_back(result.payloads[k]);
+  }
 }
 
 inline auto delta_callback(Trial& trial, std::size_t row) {

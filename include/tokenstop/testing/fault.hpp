@@ -42,6 +42,20 @@ enum class Fault : std::uint8_t {
   ExtraCall,
   StateCarriedOver,
   WrongSplit,
+  // The kinds of WrongSplit. To find or waive it is to find or waive them all.
+  WrongChannel,
+  MarkerLeaked,
+  TextLost,
+  TextAdded,
+  WrongBlanks,
+
+  WrongBudget,
+  HiddenLeaked,
+  ChannelsOutOfOrder,
+  WrongCallIndex,
+  WrongAnswerLogprobs,
+  WrongStop,
+  WrongReasoningCount,
 };
 
 struct FaultRule {
@@ -51,11 +65,13 @@ struct FaultRule {
 };
 
 /// Every fault, in the order of a report: causes before effects.
-inline constexpr std::array<FaultRule, 34> fault_rules = {{
+inline constexpr std::array<FaultRule, 46> fault_rules = {{
     {Fault::StateCarriedOver, "state_carried_over",
      "No state may carry over from one request to the next."},
     {Fault::Threw, "threw", "The loop must not throw on a scenario that it supports."},
     {Fault::NeverEnded, "never_ended", "The loop must end once every row has ended."},
+    {Fault::WrongBudget, "wrong_budget",
+     "The closing tokens must be forced once the thinking budget is spent, and only then."},
     {Fault::MissedEos, "missed_eos", "Every EOS id must end the row once the minimum is met."},
     {Fault::MissedStopTokens, "missed_stop_tokens",
      "A stop sequence must end the row wherever it lies."},
@@ -72,6 +88,7 @@ inline constexpr std::array<FaultRule, 34> fault_rules = {{
     {Fault::JunkAfterEnd, "junk_after_end",
      "A row that has ended must gain nothing while others go on."},
     {Fault::JunkLogprobs, "junk_logprobs", "A row that has ended must gain no logprobs."},
+    {Fault::HiddenLeaked, "hidden_leaked", "A hidden token's piece must not reach the client."},
     {Fault::EosLeaked, "eos_leaked", "A withheld EOS must not reach the output."},
     {Fault::StopLeaked, "stop_leaked", "Nothing past the cut at a stop may reach the output."},
     {Fault::LastTokenLost, "last_token_lost",
@@ -87,14 +104,29 @@ inline constexpr std::array<FaultRule, 34> fault_rules = {{
      "The output must be what the model gave, up to the ending."},
     {Fault::WrongSplit, "wrong_split",
      "Text must reach the channel of its section, and markers must reach none."},
+    {Fault::WrongChannel, "wrong_channel", "Text must not reach another channel, or another call."},
+    {Fault::MarkerLeaked, "marker_leaked", "No marker, nor part of one, may reach a channel."},
+    {Fault::TextLost, "text_lost", "No text of a section may be lost."},
+    {Fault::TextAdded, "text_added", "A channel must get nothing twice, and nothing made up."},
+    {Fault::WrongBlanks, "wrong_blanks",
+     "Blanks round a marker must go as the profile's `blanks` says."},
+    {Fault::ChannelsOutOfOrder, "channels_out_of_order",
+     "Channels must be streamed in the order of the text."},
+    {Fault::WrongCallIndex, "wrong_call_index",
+     "A streamed call must have its own index, counted from 0 in the row."},
     {Fault::NotReturned, "not_returned",
      "What a loop returns at one kind of ending it must return at all."},
     {Fault::DependsOnNeighbours, "depends_on_neighbours",
      "A row in a batch must get what it would get alone."},
     {Fault::LogprobsOutOfLine, "logprobs_out_of_line",
      "Each token in the output must have its own logprob."},
+    {Fault::WrongAnswerLogprobs, "wrong_answer_logprobs",
+     "The answer's logprobs must be those of the tokens that begin in it."},
     {Fault::WrongReason, "wrong_reason",
      "The reason must be the first that applies: EOS, a stop, a repetition, the cap."},
+    {Fault::WrongStop, "wrong_stop", "The stop that is named must be the one that ended the row."},
+    {Fault::WrongReasoningCount, "wrong_reasoning_count",
+     "reasoning_tokens must count the tokens taken in the thinking, with its closing marker."},
     {Fault::WrongCount, "wrong_count",
      "sampled must count the tokens taken, and emitted those in the output."},
     {Fault::ReleasedEarly, "released_early", "What may still begin a stop must be held back."},
@@ -115,6 +147,11 @@ constexpr FaultRule rule_of(Fault fault) {
     if (rule.fault == fault) return rule;
   }
   return {fault, {}, {}};
+}
+
+/// The fault under which a report lists this one: itself, unless it is a kind of another.
+constexpr Fault listed_under(Fault fault) {
+  return fault >= Fault::WrongChannel && fault <= Fault::WrongBlanks ? Fault::WrongSplit : fault;
 }
 
 }  // namespace detail

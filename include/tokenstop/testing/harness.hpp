@@ -45,12 +45,12 @@ struct CheckOptions {
     } else if (survey.smallest.count(fault) != 0) {
       const detail::Counterexample smallest =
           detail::shrink(fault, survey.smallest.at(fault), diagnoser, options.shrink_budget);
-      report.failures.push_back(
-          detail::failure_of(fault, survey.counts[fault], smallest, diagnoser.profile()));
+      detail::add_failure(
+          detail::failure_of(fault, survey.counts[fault], smallest, diagnoser.profile()), survey,
+          report);
     }
   }
-  report.checked = detail::names_in(diagnoser.checked(), detail::aspect_names);
-  report.skipped = detail::skipped_in(survey, diagnoser);
+  detail::add_coverage(survey, diagnoser, report);
   report.hints = detail::hints_for(report, profile, adapter, options.scenarios);
   return report;
 }

@@ -30,9 +30,21 @@ enum class Feature : std::uint32_t {
   InvalidUtf8 = 1U << 13U,  ///< bytes that can never form a character
   Reasoning = 1U << 14U,
   Repetition = 1U << 15U,
-  All = (1U << 16U) - 1,   ///< these sixteen, whatever a later release adds
-  Markup = 1U << 16U,      ///< every script then has `Profile::markup`, or else `reasoning`
-  FullMarkup = 1U << 17U,  ///< with its `followed_by`, `hidden_only`, `quotes` and `otherwise`
+  All = (1U << 16U) - 1,  ///< these sixteen, whatever a later release adds
+  Markup = 1U << 16U,     ///< every script then has `Profile::markup`, or else `reasoning`
+
+  HiddenTokens = 1U << 17U,
+  MatchedStop = 1U << 18U,  ///< it returns `stop_string` or `stop_tokens`
+
+  // Each of these implies Markup.
+  FullMarkup = 1U << 19U,  ///< with its `followed_by`, `hidden_only`, `quotes` and `otherwise`
+  ThinkingBudget = 1U << 20U,
+  ChatPrompt = 1U << 21U,  ///< earlier turns, and a generation prompt that may open the thinking
+  Prefill = 1U << 22U,
+  ReasoningTokens = 1U << 23U,  ///< it returns `reasoning_tokens`
+  AnswerLogprobs = 1U << 24U,   ///< it returns `answer_logprobs`
+  CallIndex = 1U << 25U,        ///< it streams through `tool_call_callback`
+  ChannelOrder = 1U << 26U,     ///< it streams channels in the order of the text
 };
 
 constexpr Feature operator|(Feature left, Feature right) {
@@ -50,8 +62,11 @@ struct Implication {
 inline constexpr Implication implications[] = {{Feature::SeveralEos, Feature::Eos},
                                                {Feature::ZeroBudget, Feature::MaxTokens},
                                                {Feature::RulesPerRow, Feature::Batch},
-                                               {Feature::InvalidUtf8, Feature::Utf8},
-                                               {Feature::FullMarkup, Feature::Markup}};
+                                               {Feature::InvalidUtf8, Feature::Utf8}};
+
+inline constexpr Feature chat_features =
+    Feature::FullMarkup | Feature::ThinkingBudget | Feature::ChatPrompt | Feature::Prefill |
+    Feature::ReasoningTokens | Feature::AnswerLogprobs | Feature::CallIndex | Feature::ChannelOrder;
 
 }  // namespace detail
 
@@ -95,6 +110,13 @@ enum class TokenList : std::uint8_t {
   AllSampled,  ///< a stop or EOS cuts only the text
 };
 
+/// What a loop does with the blanks at either end of a part.
+enum class Blanks : std::uint8_t {
+  LineBreaksDropped,  ///< after a marker, as Stream does
+  Kept,
+  Trimmed,  ///< it may drop any of them
+};
+
 /// The ids that scenarios may use, for an engine with a tokenizer of its own.
 struct Vocabulary {
   std::vector<Sample> tokens;
@@ -102,6 +124,7 @@ struct Vocabulary {
   /// What the model gives past a row's end: a token that your engine accepts, with its real piece.
   /// Else it is the first id past those above that is not the pad.
   std::optional<Sample> poison = {};
+  std::vector<Token> hidden = {};  ///< with Feature::HiddenTokens, every script's `hidden`
 };
 
 /// What a loop supports, and its choices where more than one is right.
@@ -131,6 +154,9 @@ struct Profile {
       {{"answer", Channel::Answer, {{"<think>", "thinking", true}, {"<tool_call>", "call"}}},
        {"thinking", Channel::Reasoning, {{"</think>", "answer"}, {"<tool_call>", "call"}}},
        {"call", Channel::ToolCall, {{"</tool_call>", "answer"}}}}};
+  Blanks blanks = Blanks::LineBreaksDropped;
+  bool swallows_stray_markers = false;  ///< true: it may drop a marker where that does not count
+  bool markers_are_tokens = false;      ///< true: the model says each marker as one token
 
   bool supports(Feature wanted) const { return (features & wanted) == wanted; }
 };

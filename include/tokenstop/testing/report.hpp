@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -27,6 +26,8 @@ struct Failure {
   std::string account;                  ///< expected beside actual, step by step
   std::string replay;                   ///< the scenario as a line of a replay file
   std::optional<Scenario> before = {};  ///< with StateCarriedOver: the one that ran before
+  /// With WrongSplit: each kind that was found, the gravest first. Its own example is that one's.
+  std::vector<Failure> kinds = {};
 };
 
 /// A rule that the profile waives.
@@ -44,14 +45,19 @@ struct Report {
   Sizes reached = {};                     ///< the largest of each size in any scenario
   std::vector<Waiver> waived = {};
   std::vector<std::string> hints = {};  ///< changes to the profile under which the loop does better
+  std::vector<std::string_view> turned_off = {};  ///< reported, but a waiver lets it be wrong
 
   /// A run that checked nothing has not passed.
-  bool passed() const { return failures.empty() && !checked.empty(); }
+  bool passed() const { return failures.empty() && !(checked.empty() && turned_off.empty()); }
 
   const Failure* find(Fault fault) const {
-    const auto found = std::find_if(failures.begin(), failures.end(),
-                                    [&](const Failure& failure) { return failure.fault == fault; });
-    return found == failures.end() ? nullptr : &*found;
+    for (const Failure& failure : failures) {
+      if (failure.fault == fault) return &failure;
+      for (const Failure& kind : failure.kinds) {
+        if (kind.fault == fault) return &kind;
+      }
+    }
+    return nullptr;
   }
 };
 
@@ -62,22 +68,35 @@ inline std::string to_string(const Report& report) {
   };
   std::string text = fmt::format("{}: {}, seed {}, {}\n", report.passed() ? "Passed" : "FAILED",
                                  detail::counted(report.scenarios, "scenario"), report.seed,
-                                 report.checked.empty()
+                                 report.checked.empty() && report.turned_off.empty()
                                      ? "and the adapter reported nothing to check"
                                      : detail::counted(report.failures.size(), "rule") + " broken");
   for (const std::string& hint : report.hints) text += hint + '\n';
-  for (const Failure& failure : report.failures) {
+  const auto add = [&](const Failure& failure) {
     text += fmt::format(
-        "\n{}\n  Broken in {}. In the smallest, see: {}.\n{}"
+        "{}\n  Broken in {}. In the smallest, see: {}.\n{}"
         "  Replay: echo '{}' | examples/run replay -\n",
         broken_rule(failure.fault), detail::counted(failure.count, "scenario"),
         listed(failure.where), failure.account, failure.replay);
+  };
+  for (const Failure& failure : report.failures) {
+    text += '\n';
+    if (failure.kinds.empty())
+      add(failure);
+    else
+      text += fmt::format("{}\n", broken_rule(failure.fault));
+    for (const Failure& kind : failure.kinds) {
+      text += fmt::format("- {}: ", fault_name(kind.fault));
+      add(kind);
+    }
   }
   text += '\n';
   for (const Waiver& waiver : report.waived) {
     text += fmt::format("Waived, and broken in {}: {}\n", detail::counted(waiver.count, "scenario"),
                         broken_rule(waiver.fault));
   }
+  if (!report.turned_off.empty())
+    text += fmt::format("Turned off by waivers: {}.\n", listed(report.turned_off));
   return text + fmt::format("Checked: {}.\nSkipped: {}.\nReached: {}.\n", listed(report.checked),
                             listed(report.skipped), detail::show(report.reached));
 }

@@ -85,8 +85,11 @@ struct Script : PlainRules {
   std::vector<Sample> samples;
   std::vector<std::size_t> steps;  ///< how many tokens each step offers; one, past the list's end
   std::optional<std::size_t> hang_up_at;  ///< from this step on (from 1), callbacks return false
-  /// What came before the samples. It may hold stops and EOS, and never changes the right result.
+  /// What came before the samples. The stops, EOS and markers of earlier turns change nothing.
   std::vector<Sample> prompt = {};
+  /// The template's markers for this turn. `prompt` ends in them and then in the markup's
+  /// `prefill`, and the markup's `start` is where they leave off.
+  std::string generation_prompt = {};
 
   std::size_t width_of_step(std::size_t index) const {
     return index < steps.size() ? steps[index] : 1;

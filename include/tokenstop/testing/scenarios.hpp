@@ -40,7 +40,7 @@ class ScenarioGenerator {
 
   /// Throws Error if the profile leaves no way to end a row.
   Scenario next() {
-    for (int tries = 0; tries < 10000; ++tries) {
+    for (int tries = 0; tries < 10000 && detail::can_end_a_row(generator_.profile()); ++tries) {
       std::optional<Scenario> scenario = generator_.draw();
       if (!scenario) continue;
       scenario->name = "generated scenario " + std::to_string(count_++);

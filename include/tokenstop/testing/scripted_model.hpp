@@ -12,6 +12,7 @@
 
 #include "../batch.hpp"
 #include "../error.hpp"
+#include "detail/reference/row.hpp"
 #include "profile.hpp"
 #include "scenario.hpp"
 
@@ -24,7 +25,9 @@ inline Token largest_id(const Script& script) {
   const auto include = [&](Token id) { largest = id > largest ? id : largest; };
   for (const Sample& sample : script.prompt) include(sample.id);
   for (const Sample& sample : script.samples) include(sample.id);
-  for (const Token id : script.eos) include(id);
+  for (const auto* ids : {&script.eos, &script.hidden, &script.closing_tokens}) {
+    std::for_each(ids->begin(), ids->end(), include);
+  }
   for (const auto& stop : script.stop_tokens) std::for_each(stop.begin(), stop.end(), include);
   return largest;
 }
@@ -62,7 +65,8 @@ class ScriptedModel {
     poison_.id = ++largest_id_;
   }
 
-  /// With a poison that keeps clear of the profile's vocabulary and pad.
+  /// With a poison that keeps clear of the profile's vocabulary and pad. With
+  /// Feature::ThinkingBudget it gives that in place of each token that the loop must force.
   ScriptedModel(std::vector<Script> scripts, const Profile& profile)
       : ScriptedModel(std::move(scripts)) {
     Token largest = largest_id_ - 1;
@@ -74,6 +78,10 @@ class ScriptedModel {
     if (profile.vocabulary && profile.vocabulary->poison) poison_ = *profile.vocabulary->poison;
     poison_.logprob = poison_logprob;
     largest_id_ = (std::max)(largest, poison_.id);
+    if (!profile.supports(Feature::ThinkingBudget)) return;
+    for (std::size_t row = 0; row < scripts_.size(); ++row) {
+      cursors_[row].forced = detail::forced_in(scripts_[row]);
+    }
   }
 
   /// One call: for each feed, the tokens of that row's next step.
@@ -144,7 +152,11 @@ class ScriptedModel {
     auto answer = answers.begin();
     for (auto& row : batch) {
       if (row.id() == no_row) continue;
-      for (const Sample& sample : *answer++) {
+      for (Sample sample : *answer++) {
+        if (sample.id == poison_.id && !row.forced().empty()) {
+          sample.id = static_cast<Token>(row.forced()[0]);
+          sample.piece = piece(sample.id);
+        }
         if constexpr (std::is_floating_point_v<Payload>) {
           row.emit(static_cast<Id>(sample.id), sample.piece, sample.logprob);
         } else {
@@ -193,6 +205,7 @@ class ScriptedModel {
   struct Cursor {
     std::size_t steps = 0;
     std::size_t tokens = 0;
+    std::vector<bool> forced;  // by token; empty if none is
   };
 
   std::vector<Sample> advance(std::size_t row) {
@@ -206,7 +219,8 @@ class ScriptedModel {
     if (step.empty()) tokenstop::detail::raise(Error("ScriptedModel: a step offers 0 tokens"));
     for (Sample& sample : step) {
       if (cursor.tokens < script.samples.size()) {
-        sample = script.samples[cursor.tokens];
+        if (cursor.forced.empty() || !cursor.forced[cursor.tokens])
+          sample = script.samples[cursor.tokens];
         sample.logprob = logprob(row, cursor.tokens);
       }
       ++cursor.tokens;

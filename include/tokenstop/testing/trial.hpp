@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "../channel.hpp"
@@ -30,6 +32,11 @@ struct Returned {
   std::optional<std::string> answer = {};
   std::optional<std::string> reasoning = {};
   std::optional<std::vector<std::string>> tool_calls = {};
+  // Each of these is judged if the profile has its feature.
+  std::optional<std::size_t> reasoning_tokens = {};
+  std::optional<std::string> stop_string = {};         ///< empty or unset if none ended the row
+  std::optional<std::vector<Token>> stop_tokens = {};  ///< likewise; at EOS it is not judged
+  std::optional<std::vector<float>> answer_logprobs = {};
 };
 
 namespace detail {
@@ -52,6 +59,12 @@ struct Streamed {
   CallbackLog<Token> tokens;
   CallbackLog<float> logprobs;
   std::array<CallbackLog<std::string>, client_channels.size()> channels;
+  std::vector<std::pair<Channel, std::string>> in_order;    // what all channels were given
+  std::optional<std::map<std::size_t, std::string>> calls;  // by index
+
+  const CallbackLog<std::string>& on(Channel channel) const {
+    return channels[static_cast<std::size_t>(channel)];
+  }
 };
 
 }  // namespace detail
@@ -90,8 +103,24 @@ class Trial {
     if (channel == Channel::Hidden) {
       tokenstop::detail::raise(Error("Trial: the hidden channel has no callback"));
     }
-    return callback<std::string_view>(
-        row, streamed_.at(row).channels[static_cast<std::size_t>(channel)]);
+    detail::Streamed& streamed = streamed_.at(row);
+    auto send =
+        callback<std::string_view>(row, streamed.channels[static_cast<std::size_t>(channel)]);
+    return [&streamed, channel, send](std::string_view text) {
+      streamed.in_order.emplace_back(channel, text);
+      return send(text);
+    };
+  }
+
+  /// In place of Channel::ToolCall's, for a loop that gives each call's text with the call's index.
+  std::function<bool(std::size_t, std::string_view)> tool_call_callback(std::size_t row = 0) {
+    auto& calls = streamed_.at(row).calls;
+    if (!calls) calls.emplace();
+    return [&calls, send = channel_callback(Channel::ToolCall, row)](std::size_t index,
+                                                                     std::string_view text) {
+      if (!text.empty()) (*calls)[index] += text;
+      return send(text);
+    };
   }
 
  private:

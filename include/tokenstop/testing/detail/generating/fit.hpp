@@ -10,6 +10,7 @@
 #include "../../profile.hpp"
 #include "../../scenario.hpp"
 #include "../reference/row.hpp"
+#include "fit_chat.hpp"
 #include "measure.hpp"
 #include "simple_markup.hpp"
 #include "tokenizer.hpp"
@@ -50,6 +51,7 @@ inline Profile completed(Profile profile) {
     if (profile.supports(given)) profile.features = profile.features | implied;
   };
   for (const Implication rule : implications) imply(rule.given, rule.implied);
+  if (is_chat(profile)) profile.features = profile.features | Feature::Markup;
   profile.markup = readings_of(profile).scripted;
   validate(profile);
   if (profile.vocabulary) {
@@ -61,6 +63,13 @@ inline Profile completed(Profile profile) {
     if (!bound) bound = default_sizes.*field.member;
   }
   return profile;
+}
+
+inline bool can_end_a_row(const Profile& profile) {
+  const Feature rules =
+      Feature::StopTokens | Feature::StopStrings | Feature::MaxTokens | Feature::Repetition;
+  const bool has_eos = !profile.vocabulary || !profile.vocabulary->eos.empty();
+  return (profile.features & rules) != Feature::None || (profile.supports(Feature::Eos) && has_eos);
 }
 
 inline Token pad_of(const Script& script, const Profile& profile) {
@@ -78,14 +87,15 @@ inline bool ends_in_pad(const Script& script, const Profile& profile) {
       !contains(ids_of(script.samples), pad)) {
     return false;
   }
-  const std::vector<Token> kept = outcome_of(script, profile.tie_break, profile.cut).tokens;
+  const std::vector<Token> kept = outcome_of(script, design_of(profile)).tokens;
   return script.samples.back().id == pad || (!kept.empty() && kept.back() == pad);
 }
 
 /// Whether loops with the same profile may rightly differ on the script.
 inline bool is_ambiguous(const Script& script, const Profile& profile) {
-  // Of two stops with one start either may win, and a stop that is kept shows which did.
-  if (profile.tie_break == TieBreak::FirstStart && script.include_stop) {
+  // Of two stops with one start either may win, and a stop that is kept or named shows which.
+  if (profile.tie_break == TieBreak::FirstStart &&
+      (script.include_stop || profile.supports(Feature::MatchedStop))) {
     std::vector<std::string> stops = script.stop_strings;
     std::sort(stops.begin(), stops.end());
     for (std::size_t k = 1; k < stops.size(); ++k) {
@@ -135,7 +145,8 @@ inline bool fit_at(std::size_t taken, Script& script, const Profile& profile) {
   script.steps.resize(steps);
   while (!script.steps.empty() && script.steps.back() == 1) script.steps.pop_back();
   return has_required_rules(script, profile) && profile.supports(features_used(script)) &&
-         is_within_bounds(script, profile) && !is_ambiguous(script, profile);
+         is_within_bounds(script, profile) && !is_ambiguous(script, profile) &&
+         fits_as_chat(script, profile);
 }
 
 inline bool fits_as_batch(const Scenario& scenario, const Profile& profile) {
@@ -146,7 +157,9 @@ inline bool fits_as_batch(const Scenario& scenario, const Profile& profile) {
 /// Cuts each script at its ending. Returns whether every row ends, and the scenario is fair.
 inline bool fit(Scenario& scenario, const Profile& profile) {
   for (Script& script : scenario.rows) {
-    const std::optional<std::size_t> taken = ending_of(script);
+    if (script.markup && script.generation_prompt.empty())
+      script.markup->start = profile.markup.start;
+    const std::optional<std::size_t> taken = ending_of(script, design_of(profile));
     if (!taken || !fit_at(*taken, script, profile)) return false;
   }
   return fits_as_batch(scenario, profile);
@@ -158,18 +171,21 @@ inline bool adapt_and_fit(Script& script, const Profile& profile, const Tokenize
   script.include_eos |= profile.eos == Inclusion::Kept;
   script.include_stop |= profile.stop == Inclusion::Kept;
   script.raw_bytes = profile.raw_bytes;
-  if (profile.supports(Feature::Markup) && !script.reasoning) script.markup = profile.markup;
+  if (profile.supports(Feature::Markup) && !script.reasoning && !script.markup)
+    script.markup = profile.markup;
+  if (profile.vocabulary && profile.supports(Feature::HiddenTokens))
+    script.hidden = profile.vocabulary->hidden;
   const bool has_eos = profile.supports(Feature::Eos) && !tokenizer.eos().empty();
   if (has_eos && script.eos.empty()) script.eos = {tokenizer.eos()[0].id};
 
-  std::optional<std::size_t> taken = ending_of(script);
+  std::optional<std::size_t> taken = ending_of(script, design_of(profile));
   if (!taken) {
     if (has_eos) {
       script.samples.push_back(tokenizer.eos_of(script));
     } else if (!script.max_tokens) {
       script.max_tokens = script.samples.size();
     }
-    taken = ending_of(script);
+    taken = ending_of(script, design_of(profile));
   }
   return taken && fit_at(*taken, script, profile);
 }

@@ -23,6 +23,8 @@ class Generator {
  public:
   Generator(const Profile& profile, std::uint64_t seed) : source_(profile, seed) {}
 
+  const Profile& profile() const { return source_.profile; }
+
   /// Nothing, if what was drawn does not fit the profile.
   std::optional<Scenario> draw() {
     const bool may_vary = last_ && source_.growth.size <= 32;
@@ -43,6 +45,7 @@ class Generator {
 
   std::optional<Scenario> draw_new() {
     draw_materials();
+    source_.specials = draw_specials(source_);
     const std::size_t rows = draw_row_count();
     const bool own_rules = source_.sometimes(Feature::RulesPerRow, 2);
     Scenario scenario;
@@ -51,7 +54,7 @@ class Generator {
     for (std::size_t tries = source_.is_varied ? 2 * rows + 2 : rows;
          tries > 0 && scenario.rows.size() < rows; --tries) {
       const bool is_first = source_.is_varied ? scenario.rows.empty() : tries == rows;
-      if (is_first || own_rules) rules = draw_rules(source_);
+      if (is_first || own_rules) rules = with_chat_rules(source_, draw_rules(source_));
       Script script;
       static_cast<PlainRules&>(script) = rules;
       draw_output(source_, rules, /*is_short=*/!is_first && !source_.oddly(4), script);
@@ -69,6 +72,7 @@ class Generator {
 
   void draw_materials() {
     last_.reset();
+    source_.specials.clear();
     source_.growth = draw_growth(source_);
     source_.alphabet = draw_alphabet(source_);
     if (source_.profile.vocabulary) return;

@@ -45,6 +45,11 @@ inline bool says_a_marker(const Script& script) {
                      [&](const auto& marker) { return text.find(marker.text) != npos; });
 }
 
+inline bool says_a_hidden_token(const Script& script) {
+  return std::any_of(script.samples.begin(), script.samples.end(),
+                     [&](const Sample& sample) { return contains(script.hidden, sample.id); });
+}
+
 inline Feature features_used(const Script& script) {
   return feature_if(!script.eos.empty(), Feature::Eos) |
          feature_if(script.eos.size() > 1, Feature::SeveralEos) |
@@ -58,6 +63,10 @@ inline Feature features_used(const Script& script) {
          feature_if(script.reasoning.has_value(), Feature::Reasoning) |
          feature_if(script.repetition.has_value(), Feature::Repetition) |
          feature_if(says_a_marker(script), Feature::Markup) |
+         feature_if(says_a_hidden_token(script), Feature::HiddenTokens) |
+         feature_if(contains(forced_in(script), true), Feature::ThinkingBudget) |
+         feature_if(!script.generation_prompt.empty(), Feature::ChatPrompt) |
+         feature_if(script.markup && !script.markup->prefill.empty(), Feature::Prefill) |
          features_of_pieces(script.samples, script) | features_of_pieces(script.prompt, script) |
          features_of_text(concatenated(script.stop_strings));
 }
@@ -69,9 +78,13 @@ inline bool same_rules(const PlainRules& left, const PlainRules& right) {
     static const Repetition no_repetition{0, 0, 0};
     const Reasoning& block = rules.reasoning ? *rules.reasoning : no_reasoning;
     const Repetition& loop = rules.repetition ? *rules.repetition : no_repetition;
-    return std::tie(rules.eos, rules.stop_tokens, rules.stop_strings, rules.max_tokens,
-                    rules.min_tokens, rules.include_eos, rules.include_stop, block.open,
-                    block.close, block.starts_open, loop.min_period, loop.max_period, loop.count);
+    static const PlainMarkup no_markup;
+    const PlainMarkup& markup = rules.markup ? *rules.markup : no_markup;
+    return std::tie(markup.start, markup.prefill, rules.hidden, rules.max_reasoning_tokens,
+                    rules.closing_tokens, rules.eos, rules.stop_tokens, rules.stop_strings,
+                    rules.max_tokens, rules.min_tokens, rules.include_eos, rules.include_stop,
+                    block.open, block.close, block.starts_open, loop.min_period, loop.max_period,
+                    loop.count);
   };
   return fields(left) == fields(right);
 }

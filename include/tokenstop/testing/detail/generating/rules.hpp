@@ -17,6 +17,9 @@ using Phrase = std::vector<Sample>;
 
 struct DrawnRules : PlainRules {
   std::vector<Phrase> phrases;  // the stop sequences, with their pieces
+  Phrase closing;               // `closing_tokens`, likewise
+  std::string generation_prompt;
+  std::string unsaid;  // what follows the prefill, which may end in half a marker
 };
 
 inline std::vector<Sample> unit_tokens(Source& source) {

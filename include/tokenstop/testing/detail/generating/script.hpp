@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 
+#include "chat.hpp"
 #include "fragments.hpp"
 #include "growth.hpp"
 #include "source.hpp"
@@ -15,7 +16,9 @@ inline Phrase draw_short_output(Source& source, const DrawnRules& rules) {
   Random& random = source.random;
   const bool has_long_stop = source.grown(&Sizes::stop_length) > 12;
   std::string opening;
-  if (rules.markup && random.one_in(2)) {
+  if (rules.markup && is_chat(source.profile) && !random.one_in(3)) {
+    opening = rules.unsaid + draw_turn(source, rules);
+  } else if (rules.markup && random.one_in(2)) {
     const auto& markers = rules.markup->section(rules.markup->start).markers;
     if (random.one_in(3)) opening = draw_blanks(source);
     if (!markers.empty()) opening += random.pick(markers).text;
@@ -26,6 +29,10 @@ inline Phrase draw_short_output(Source& source, const DrawnRules& rules) {
   while (source.sometimes(Feature::EmptyPieces, 4)) {
     const std::size_t at = random.below(samples.size() + 1);
     if (const auto empty = source.tokenizer.token("")) insert_at(samples, at, {*empty});
+  }
+  while (!rules.hidden.empty() && !source.specials.empty() && random.one_in(2)) {
+    const std::size_t at = random.below(samples.size() + 1);
+    insert_at(samples, at, {random.pick(source.specials)});
   }
   if (!rules.eos.empty()) samples.push_back(draw_eos(source, rules));
   return samples;
@@ -62,8 +69,8 @@ inline void split_off_prompt(Source& source, Script& script) {
 }
 
 inline void draw_prompt(Source& source, const DrawnRules& rules, Script& script) {
-  // A marker in a prompt would change the section in which the row starts.
-  if (source.profile.max_sizes.prompt_tokens.value_or(0) == 0 || rules.markup) return;
+  if (rules.markup) return draw_chat_prompt(source, rules, script);
+  if (source.profile.max_sizes.prompt_tokens.value_or(0) == 0) return;
   const bool is_small = !source.growth.dimension;
   if (source.grown(&Sizes::prompt_tokens) != 0 || (is_small && source.random.one_in(6))) {
     split_off_prompt(source, script);
@@ -79,6 +86,7 @@ inline void draw_output(Source& source, const DrawnRules& rules, bool is_short, 
   script.samples = draw_short_output(source, rules);
   if (!is_short) grow_output(source, rules, script);
   draw_prompt(source, rules, script);
+  force_closing(rules.closing, script);
   if (const std::size_t most = source.at_most(&Sizes::tokens, npos); script.samples.size() > most) {
     script.samples.resize(most);
     if (most != 0 && !rules.eos.empty()) script.samples.back() = draw_eos(source, rules);
@@ -100,6 +108,7 @@ inline void draw_budget(Source& source, Script& script) {
 }
 
 inline void draw_steps(Source& source, Script& script) {
+  if (script.max_reasoning_tokens) return;  // a draft would have to stop at the budget
   const std::size_t wide = source.grown(&Sizes::step_width);
   if (wide != 0 || source.sometimes(Feature::Speculation, 3)) {
     for (std::size_t offered = 0; offered <= script.samples.size();

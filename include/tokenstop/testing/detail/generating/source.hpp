@@ -68,7 +68,22 @@ struct Source {
   std::string short_word(std::size_t most) { return word(alphabet.units, random.between(1, most)); }
 
   std::vector<Sample> spell(const std::string& text) {
-    return tokenizer.spell(text, random, longest_piece);
+    std::vector<Sample> samples;
+    std::size_t spelled = 0;
+    for (std::size_t at = 0; at < text.size() && !specials.empty(); ++at) {
+      const auto is_here = [&](const Sample& token) {
+        return text.compare(at, token.piece.size(), token.piece) == 0;
+      };
+      const auto special = std::find_if(specials.begin(), specials.end(), is_here);
+      if (at < spelled || special == specials.end() ||
+          (!profile.markers_are_tokens && random.one_in(3)))
+        continue;
+      append(samples, tokenizer.spell(text.substr(spelled, at - spelled), random, longest_piece));
+      samples.push_back(*special);
+      spelled = at + special->piece.size();
+    }
+    append(samples, tokenizer.spell(text.substr(spelled), random, longest_piece));
+    return samples;
   }
 
   /// One token if there is one, else several.
@@ -95,6 +110,7 @@ struct Source {
   // Drawn for each scenario.
   Alphabet alphabet;
   Growth growth;
+  std::vector<Sample> specials;  // pieces that are mostly said as one token
   std::size_t longest_piece = 0;
 };
 

@@ -51,7 +51,8 @@ class Tokenizer {
       for (const Token id : script.eos) {
         if (!contains(ids_of(eos_), id)) eos_.push_back({id, eos_.empty() ? "<eos>" : "<end>"});
       }
-      append(reserved_, script.eos);
+      for (const auto* ids : {&script.eos, &script.hidden, &script.closing_tokens})
+        append(reserved_, *ids);
       for (const auto& stop : script.stop_tokens) append(reserved_, stop);
     }
     for (const Script& script : scenario.rows) {

@@ -108,8 +108,7 @@ class Diagnoser {
     Counterexample example{nullptr, last_run_, {}, {}};
     for (const Violation& violation : run(scenario)) {
       // An omission is seen only once the loop has returned that thing, and so may be seen late.
-      if (violation.fault == Fault::NotReturned || contains(profile_.waived, violation.fault))
-        continue;
+      if (violation.fault == Fault::NotReturned || is_waived(violation.fault, profile_)) continue;
       example.add(violation);
     }
     example.run = last_run_;
@@ -154,8 +153,10 @@ class Diagnoser {
   }
 
   bool goes_on_in_full(const Scenario& scenario) const {
-    return full_markup_ && std::any_of(scenario.rows.begin(), scenario.rows.end(),
-                                       [&](const Script& row) { return !ending_of(in_full(row)); });
+    return full_markup_ &&
+           std::any_of(scenario.rows.begin(), scenario.rows.end(), [&](const Script& row) {
+             return !ending_of(in_full(row), design_of(profile_));
+           });
   }
 
   /// A loop that is built on a preset reads the whole of its markup, though it has not said so.
@@ -186,8 +187,15 @@ class Diagnoser {
       if (is_missed_ending(fault)) return Fault::JunkAfterEnd;
       return fault == Fault::JunkLogprobs ? fault : Fault::DependsOnNeighbours;
     }
+    if (is_due_to_budget(scenario)) return Fault::WrongBudget;
     if (is_missed_ending(fault)) return scenario.rows[0].steps.empty() ? fault : Fault::StepOverrun;
     return is_due_to_invalid_bytes(violation, scenario) ? Fault::SplitCharacter : fault;
+  }
+
+  /// The loop is right if it has no budget, and the model closes the thinking itself.
+  bool is_due_to_budget(Scenario scenario) {
+    return std::exchange(scenario.rows[0].max_reasoning_tokens, std::nullopt) &&
+           run(scenario).empty();
   }
 
   /// Text that is lost or changed at any ending, when the same scenario in ASCII passes.

@@ -12,16 +12,19 @@
 #include "../../profile.hpp"
 #include "../lists.hpp"
 #include "run.hpp"
+#include "split.hpp"
 #include "verdict.hpp"
 
 namespace tokenstop::testing::detail {
 
 /// Leaves room for a loop's own softmax, and none for a neighbour's logprob.
-inline bool same_logprob(float left, float right) { return std::fabs(left - right) < 9e-4F; }
+inline bool same_logprob(float actual, float wanted) {
+  return std::isinf(wanted) || std::fabs(actual - wanted) < 9e-4F;
+}
 
-inline std::size_t count_replacements(const std::string& text) {
+inline std::size_t count_of(std::string_view word, const std::string& text) {
   std::size_t count = 0;
-  for (std::size_t at = 0; (at = text.find(replacement_character, at)) != npos; ++at) ++count;
+  for (std::size_t at = 0; (at = text.find(word, at)) != npos; ++at) ++count;
   return count;
 }
 
@@ -51,7 +54,12 @@ class RowCheck {
     check_returned();
     check_omissions();
     // Channels that divide a wrong text are no fault of their own.
-    if (row_.script.markup && verdict_.violations.size() == violations) check_channels();
+    if (verdict_.violations.size() != violations) return;
+    if (profile_.supports(Feature::MatchedStop)) check_matched_stop();
+    if (!row_.script.markup) return;
+    check_streamed_channels();
+    check_returned_channels();
+    if (verdict_.violations.size() == violations) check_usage();
   }
 
   Fault missed_ending() const {
@@ -134,9 +142,21 @@ class RowCheck {
     return !fault;
   }
 
+  bool may_hold_what_it_drops() const {
+    if (!row_.script.markup) return false;
+    if (profile_.blanks == Blanks::Trimmed &&
+        text_of(row_.script.samples).find_first_of(blanks) != npos)
+      return true;
+    if (!profile_.swallows_stray_markers) return false;
+    std::string starts;
+    for (const std::string& marker : marker_texts(*row_.script.markup)) starts += marker[0];
+    return text_of(row_.script.samples).find_first_of(starts) != npos;
+  }
+
   template <class T, class DueIn>
   void check_timing(const std::vector<Stamped<T>>& log, DueIn due_in) {
-    if (profile_.holdback != Holdback::Exact || model_.calls().empty()) return;
+    if (profile_.holdback != Holdback::Exact || model_.calls().empty() || may_hold_what_it_drops())
+      return;
     std::size_t due = 0;
     std::size_t sent = 0;
     auto entry = log.begin();
@@ -181,24 +201,100 @@ class RowCheck {
     }
   }
 
-  void check_channels() {
-    for (const Channel channel : client_channels) {
-      const auto& log = row_.streamed.channels[static_cast<std::size_t>(channel)];
-      if (!log) continue;
-      const std::string actual = streamed_in(*log);
-      const std::string wanted = text_on(channel, expected_.parts);
-      const bool is_right = hung_up() ? is_prefix(actual, wanted) : actual == wanted;
-      record(Aspect::StreamedChannels,
-             has_split_chunk(*log) ? Fault::SplitCharacter : unless(is_right, Fault::WrongSplit));
-      if (!is_right) continue;
-      check_timing(*log, [&](const Step& step) { return text_on(channel, step.parts).size(); });
-    }
-    const auto require = [&](const auto& actual, const auto& wanted) {
-      if (actual) record(Aspect::ReturnedChannels, unless(*actual == wanted, Fault::WrongSplit));
+  /// A hidden piece that gets through is one fault, on whichever channel.
+  std::optional<Fault> split_fault(const SplitCheck& split,
+                                   const std::vector<Delivery>& deliveries) const {
+    const std::optional<Fault> fault = split.fault_in(deliveries);
+    if (fault != Fault::TextAdded) return fault;
+    const auto leaks = [&](const Delivery& delivery) {
+      return shows_hidden(delivery.text, text_on(delivery.channel, expected_.parts));
     };
-    require(row_.returned.answer, text_on(Channel::Answer, expected_.parts));
-    require(row_.returned.reasoning, text_on(Channel::Reasoning, expected_.parts));
-    require(row_.returned.tool_calls, tool_calls_in(expected_));
+    return std::any_of(deliveries.begin(), deliveries.end(), leaks) ? Fault::HiddenLeaked : fault;
+  }
+
+  void check_streamed_channels() {
+    const Streamed& streamed = row_.streamed;
+    std::vector<Delivery> deliveries;
+    for (const Channel channel : client_channels) {
+      if (const auto& log = streamed.on(channel)) {
+        if (has_split_chunk(*log)) return record(Aspect::StreamedChannels, Fault::SplitCharacter);
+        deliveries.push_back({channel, streamed_in(*log)});
+      }
+    }
+    if (deliveries.empty()) return;
+    const SplitCheck split(row_, profile_, hung_up());
+    const std::optional<Fault> fault = split_fault(split, deliveries);
+    record(Aspect::StreamedChannels, fault);
+    for (const Delivery& delivery : deliveries) {
+      if (!split.is_right(delivery)) continue;
+      check_timing(*streamed.on(delivery.channel),
+                   [&](const Step& step) { return text_on(delivery.channel, step.parts).size(); });
+    }
+    if (fault) return;
+    if (profile_.supports(Feature::ChannelOrder)) {
+      record(Aspect::ChannelOrder,
+             unless(split.is_in_order(streamed.in_order), Fault::ChannelsOutOfOrder));
+    }
+    if (profile_.supports(Feature::CallIndex) && streamed.calls) {
+      deliveries.back().calls = calls_by_index(*streamed.calls);
+      record(Aspect::CallIndex, unless(split.is_right(deliveries.back()), Fault::WrongCallIndex));
+    }
+  }
+
+  void check_returned_channels() {
+    const Returned& returned = row_.returned;
+    std::vector<Delivery> deliveries;
+    if (returned.answer) deliveries.push_back({Channel::Answer, *returned.answer});
+    if (returned.reasoning) deliveries.push_back({Channel::Reasoning, *returned.reasoning});
+    if (const auto& calls = returned.tool_calls)
+      deliveries.push_back({Channel::ToolCall, concatenated(*calls), calls});
+    if (deliveries.empty()) return;
+    record(Aspect::ReturnedChannels, split_fault(SplitCheck(row_, profile_, false), deliveries));
+  }
+
+  void check_matched_stop() {
+    const auto require = [&](const auto& actual, const auto& wanted) {
+      if (actual) record(Aspect::MatchedStop, unless(*actual == wanted, Fault::WrongStop));
+    };
+    require(row_.returned.stop_string, expected_.stop_string);
+    if (expected_.reason != Reason::Eos) require(row_.returned.stop_tokens, expected_.stop_tokens);
+  }
+
+  void check_usage() {
+    const Returned& returned = row_.returned;
+    if (profile_.supports(Feature::ReasoningTokens) && returned.reasoning_tokens) {
+      record(Aspect::ReasoningTokens,
+             unless(*returned.reasoning_tokens == expected_.reasoning_tokens,
+                    Fault::WrongReasoningCount));
+    }
+    if (profile_.supports(Feature::AnswerLogprobs) && returned.answer_logprobs) {
+      record(Aspect::AnswerLogprobs,
+             unless(are_answer_logprobs(*returned.answer_logprobs), Fault::WrongAnswerLogprobs));
+    }
+  }
+
+  /// A token past the cut, or one that the loop may drop, may be listed or not.
+  bool are_answer_logprobs(const std::vector<float>& actual) const {
+    const bool may_drop = may_hold_what_it_drops();
+    std::size_t listed = 0;
+    for (std::size_t k = 0; k < row_.expected_logprobs.size(); ++k) {
+      const bool is_labelled = k < expected_.channels.size();
+      if (is_labelled && expected_.channels[k] != Channel::Answer) continue;
+      if (listed < actual.size() && same_logprob(actual[listed], row_.expected_logprobs[k])) {
+        ++listed;
+      } else if (is_labelled && !may_drop) {
+        return false;
+      }
+    }
+    return listed == actual.size();
+  }
+
+  bool shows_hidden(const std::string& text, const std::string& wanted) const {
+    const std::vector<Sample>& samples = row_.script.samples;
+    return std::any_of(samples.begin(), samples.end(), [&](const Sample& sample) {
+      return !sample.piece.empty() && contains(row_.script.hidden, sample.id) &&
+             count_of(sample.piece, text) > count_of(sample.piece, wanted);
+    });
   }
 
   /// What has been returned before is not skipped when it goes missing, unless there is none of it.
@@ -214,6 +310,10 @@ class RowCheck {
     require(Aspect::ReturnedLogprobs, returned.logprobs || expected_.tokens.empty());
     require(Aspect::Reason,
             returned.reason || returned.finish_reason || expected_.reason == Reason::Cancelled);
+    require(Aspect::MatchedStop, returned.stop_string || expected_.stop_string.empty());
+    require(Aspect::ReasoningTokens, returned.reasoning_tokens || expected_.reasoning_tokens == 0);
+    require(Aspect::AnswerLogprobs,
+            returned.answer_logprobs || !contains(expected_.channels, Channel::Answer));
   }
 
   template <class Sequence>
@@ -222,6 +322,7 @@ class RowCheck {
     if (actual == wanted) return std::nullopt;
     if constexpr (std::is_same_v<Sequence, std::string>) {
       if (!profile_.raw_bytes && is_spoilt(actual)) return Fault::SplitCharacter;
+      if (shows_hidden(actual, wanted)) return Fault::HiddenLeaked;
     }
     if (stopped_unarmed()) return Fault::EndedBeforeMinimum;
     const bool lost = is_prefix(actual, wanted);
@@ -239,9 +340,9 @@ class RowCheck {
   /// It is not UTF-8, or has more of U+FFFD than the model's own bytes account for.
   bool is_spoilt(const std::string& text) const {
     const std::string said = decode(text_of(row_.script.samples)).text;
-    return !is_utf8(text) ||
-           count_replacements(text) >
-               (std::max)(count_replacements(said), count_replacements(expected_.text));
+    return !is_utf8(text) || count_of(replacement_character, text) >
+                                 (std::max)(count_of(replacement_character, said),
+                                            count_of(replacement_character, expected_.text));
   }
 
   /// Holding back explains the loss, unless less came than would have with no cap and no flush.

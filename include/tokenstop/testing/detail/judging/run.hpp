@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -19,8 +22,11 @@ namespace tokenstop::testing::detail {
 
 using Adapter = std::function<void(Trial&)>;
 
+/// What a forced token has: the model's, 0, or whatever the loop's sampler leaves.
+inline constexpr float any_logprob = INFINITY;
+
 inline Outcome expected_of(const Script& script, const Profile& profile) {
-  Outcome outcome = outcome_of(script, profile.tie_break, profile.cut);
+  Outcome outcome = outcome_of(script, design_of(profile));
   if (profile.tokens == TokenList::Trimmed) return outcome;
   outcome.tokens.clear();
   for (Step& step : outcome.steps) {
@@ -30,8 +36,10 @@ inline Outcome expected_of(const Script& script, const Profile& profile) {
       outcome.tokens.push_back(step.tokens.back());
     }
   }
-  if (profile.tokens == TokenList::AllButEos && outcome.reason == Reason::Eos &&
-      !script.include_eos) {
+  // The reason may be a stop that EOS brought to light.
+  const bool took_eos =
+      outcome.sampled > script.min_tokens && contains(script.eos, outcome.tokens.back());
+  if (profile.tokens == TokenList::AllButEos && took_eos && !script.include_eos) {
     outcome.tokens.pop_back();
     outcome.steps.back().tokens.pop_back();
   }
@@ -50,6 +58,25 @@ inline std::vector<std::string> tool_calls_in(const Outcome& outcome) {
   std::vector<std::string> calls;
   for (const auto& part : outcome.parts) {
     if (part.channel == Channel::ToolCall) calls.push_back(part.text);
+  }
+  return calls;
+}
+
+inline std::vector<float> answer_logprobs_in(const Outcome& outcome,
+                                             const std::vector<float>& logprobs) {
+  std::vector<float> chosen;
+  for (std::size_t k = 0; k < (std::min)(outcome.channels.size(), logprobs.size()); ++k) {
+    if (outcome.channels[k] == Channel::Answer) chosen.push_back(logprobs[k]);
+  }
+  return chosen;
+}
+
+/// The text under each index from 0. A gap is an empty call, which no model wrote.
+inline std::vector<std::string> calls_by_index(const std::map<std::size_t, std::string>& streamed) {
+  std::vector<std::string> calls;
+  for (const auto& [index, text] : streamed) {
+    calls.resize((std::min)(index, calls.size() + 16));
+    calls.push_back(text);
   }
   return calls;
 }
@@ -104,8 +131,10 @@ struct Run {
       Row& row = rows[index];
       row.expected = expected_of(row.script, profile);
       row.expected_logprobs.clear();
+      const std::vector<bool> forced = forced_in(row.script);
       for (std::size_t position = 0; position < row.expected.tokens.size(); ++position) {
-        row.expected_logprobs.push_back(ScriptedModel::logprob(index, position));
+        row.expected_logprobs.push_back(forced[position] ? any_logprob
+                                                         : ScriptedModel::logprob(index, position));
       }
     }
   }

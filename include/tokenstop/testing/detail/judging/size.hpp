@@ -37,11 +37,13 @@ inline std::pair<std::size_t, std::size_t> size_of(const Scenario& scenario) {
   for (const Script& script : scenario.rows) {
     tokens += script.samples.size() + script.prompt.size();
     rest += cost_of(script.samples) + cost_of(script.prompt) + cost_of(script.eos) +
-            cost_of(script.stop_strings) + cost_of(script.stop_tokens);
+            cost_of(script.stop_strings) + cost_of(script.stop_tokens) + cost_of(script.hidden);
     for (const std::size_t number :
          {std::size_t{1}, script.max_tokens ? *script.max_tokens + 1 : 0, script.min_tokens,
           script.hang_up_at.value_or(0), static_cast<std::size_t>(script.include_eos),
           static_cast<std::size_t>(script.include_stop),
+          script.max_reasoning_tokens ? *script.max_reasoning_tokens + 1 : 0,
+          script.closing_tokens.size(),
           script.reasoning ? cost_of(script.reasoning->open + script.reasoning->close) : 0,
           script.repetition ? script.repetition->max_period + script.repetition->count : 0}) {
       if (number != 0) rest += per_rule + number;

@@ -45,12 +45,15 @@ class Survey {
       const Fault fault = is_leftover ? Fault::StateCarriedOver : found;
       if (would_be_shown(fault, example)) smallest[fault] = example;
       faults.insert(fault);
+      const Fault general = listed_under(fault);
+      if (is_waived(fault, diagnoser_.profile()) == is_waived(general, diagnoser_.profile()))
+        faults.insert(general);
     }
     for (const Fault fault : faults) ++counts[fault];
   }
 
   bool would_be_shown(Fault fault, const Counterexample& example) const {
-    if (contains(diagnoser_.profile().waived, fault)) return false;
+    if (is_waived(fault, diagnoser_.profile())) return false;
     const auto known = smallest.find(fault);
     return known == smallest.end() ||
            size_of(example.run->scenario()) < size_of(known->second.run->scenario());

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "../../fault.hpp"
+#include "../../profile.hpp"
+#include "../lists.hpp"
 
 namespace tokenstop::testing::detail {
 
@@ -28,15 +30,46 @@ enum class Aspect : std::uint8_t {
   Calls,
   StreamedChannels,
   ReturnedChannels,
+  MatchedStop,
+  ReasoningTokens,
+  AnswerLogprobs,
+  CallIndex,
+  ChannelOrder,
 };
 
-inline constexpr std::array<std::string_view, 14> aspect_names = {
-    "streamed text",     "streamed tokens",  "streamed logprobs", "holdback timing",
-    "returned text",     "returned tokens",  "returned logprobs", "reason",
-    "sampled count",     "emitted count",    "model inputs",      "model calls",
-    "streamed channels", "returned channels"};
+struct AspectInfo {
+  std::string_view name;
+  Fault fault;                      // once this is waived, a wrong value may pass
+  Feature feature = Feature::None;  // without it, a report does not mention the aspect
+};
 
-using Aspects = std::bitset<aspect_names.size()>;
+inline constexpr std::array<AspectInfo, 19> aspects = {{
+    {"streamed text", Fault::WrongOutput},
+    {"streamed tokens", Fault::WrongOutput},
+    {"streamed logprobs", Fault::LogprobsOutOfLine},
+    {"holdback timing", Fault::HeldTooLong},
+    {"returned text", Fault::WrongOutput},
+    {"returned tokens", Fault::WrongOutput},
+    {"returned logprobs", Fault::LogprobsOutOfLine},
+    {"reason", Fault::WrongReason},
+    {"sampled count", Fault::WrongCount},
+    {"emitted count", Fault::WrongCount},
+    {"model inputs", Fault::WrongInput},
+    {"model calls", Fault::ExtraCall},
+    {"streamed channels", Fault::WrongSplit, Feature::Markup},
+    {"returned channels", Fault::WrongSplit, Feature::Markup},
+    {"matched stop", Fault::WrongStop, Feature::MatchedStop},
+    {"reasoning tokens", Fault::WrongReasoningCount, Feature::ReasoningTokens},
+    {"answer logprobs", Fault::WrongAnswerLogprobs, Feature::AnswerLogprobs},
+    {"call index", Fault::WrongCallIndex, Feature::CallIndex},
+    {"channel order", Fault::ChannelsOutOfOrder, Feature::ChannelOrder},
+}};
+
+using Aspects = std::bitset<aspects.size()>;
+
+inline bool is_waived(Fault fault, const Profile& profile) {
+  return contains(profile.waived, fault) || contains(profile.waived, listed_under(fault));
+}
 
 constexpr std::size_t bit_of(Aspect aspect) { return static_cast<std::size_t>(aspect); }
 

@@ -24,7 +24,8 @@ struct SectionSpan {
 /// A row's bytes, divided into spans. A row with no markup has one, an answer.
 class MarkedText {
  public:
-  explicit MarkedText(const std::optional<PlainMarkup>& markup) : markup_(markup) {
+  explicit MarkedText(const std::optional<PlainMarkup>& markup, bool keeps_blanks = false)
+      : markup_(markup), keeps_blanks_(keeps_blanks) {
     static const PlainMarkup::Section unmarked{"", Channel::Answer};
     spans_.push_back({markup ? &markup->section(markup->start) : &unmarked, 0});
     if (markup) append(markup->prefill, 0);
@@ -35,7 +36,8 @@ class MarkedText {
   const std::vector<SectionSpan>& spans() const { return spans_; }
   /// Where the prefill ends.
   std::size_t origin() const { return origin_; }
-  Channel channel() const { return spans_.back().section->channel; }
+  const PlainMarkup::Section& section() const { return *spans_.back().section; }
+  Channel channel() const { return section().channel; }
 
   void append(const std::string& piece, std::size_t token) {
     bytes_ += piece;
@@ -63,7 +65,8 @@ class MarkedText {
     const auto& markers = spans_.back().section->markers;
     std::size_t first = bytes_.size();
     if (ended_) return first;
-    if (!section().otherwise.empty()) return header_start();
+    if (!section().otherwise.empty())
+      return (std::min)(header_start(), waiting_ ? waiting_->bytes.start : npos);
     if (markers.empty()) return first;
     const std::vector<Range> quotes = quotes_in(bytes_, spans_.back().start, section());
     const std::size_t read = first = waiting_ ? waiting_->bytes.end : first;
@@ -84,6 +87,7 @@ class MarkedText {
   Range text_of(std::size_t index) const {
     const SectionSpan& span = spans_[index];
     const std::size_t end = span.marker ? span.marker_bytes.start : decided();
+    if (keeps_blanks_) return {(std::min)(span.start, end), end};
     if (index == 0 && span.section->channel == Channel::Answer) {
       return {span.marker && drops_first_blanks_before(end) ? end : 0, end};
     }
@@ -113,8 +117,6 @@ class MarkedText {
     bool is_first;
   };
 
-  const PlainMarkup::Section& section() const { return *spans_.back().section; }
-
   std::size_t header_start() const {
     return (std::min)(bytes_.find_first_not_of("\r\n", spans_.back().start), bytes_.size());
   }
@@ -126,8 +128,8 @@ class MarkedText {
   /// Whether a marker at this byte of the first span would drop all before it.
   bool drops_first_blanks_before(std::size_t marker) const {
     constexpr std::size_t max_first_blanks = 16;
-    return spans_[0].section->channel == Channel::Answer && marker <= max_first_blanks &&
-           bytes_.find_first_not_of(blanks) >= marker;
+    return !keeps_blanks_ && spans_[0].section->channel == Channel::Answer &&
+           marker <= max_first_blanks && bytes_.find_first_not_of(blanks) >= marker;
   }
 
   std::optional<Candidate> hidden_candidate(const std::string& piece) const {
@@ -224,6 +226,7 @@ class MarkedText {
   static constexpr std::size_t max_header = 40;
 
   const std::optional<PlainMarkup>& markup_;
+  bool keeps_blanks_;
   std::string bytes_;
   std::vector<SectionSpan> spans_;
   std::size_t origin_ = 0;

@@ -16,15 +16,25 @@
 
 namespace tokenstop::testing::detail {
 
+/// The choices of a profile that change what a row gives.
+struct Design {
+  TieBreak tie_break = TieBreak::FirstEnd;
+  Cut cut = Cut::AtByte;
+  bool keeps_blanks = false;
+};
+
+inline Design design_of(const Profile& profile) {
+  return {profile.tie_break, profile.cut, profile.blanks == Blanks::Kept};
+}
+
 /// One row, by the letter of the rules. It keeps all its input and searches it anew at each token,
 /// so that it shares neither code nor method with the core.
 class ReferenceRow {
  public:
-  ReferenceRow(const PlainRules& rules, TieBreak tie_break, Cut cut)
+  explicit ReferenceRow(const PlainRules& rules, Design design = {})
       : rules_(rules),
-        tie_break_(tie_break),
-        cut_(cut),
-        text_(rules.markup),
+        design_(design),
+        text_(rules.markup, design.keeps_blanks),
         output_(text_, rules),
         offsets_{text_.origin()} {
     if (rules.max_tokens == std::size_t{0}) finish(Reason::Length);
@@ -37,7 +47,7 @@ class ReferenceRow {
     if (was_reasoning) ++reasoning_tokens_;
     ids_.push_back(sample.id);
     const bool armed = ids_.size() > rules_.min_tokens;
-    const auto* sequence = armed ? completed_sequence(ids_, rules_, tie_break_) : nullptr;
+    const auto* sequence = armed ? completed_sequence(ids_, rules_, design_.tie_break) : nullptr;
     const bool is_eos = contains(rules_.eos, sample.id);
     const bool is_hidden = contains(rules_.hidden, sample.id);
 
@@ -90,6 +100,20 @@ class ReferenceRow {
     step.forced = forced();
     return step;
   }
+
+  std::vector<Token> forced() const {
+    const bool is_spent =
+        has_looped_ || reasoning_tokens_ >= rules_.max_reasoning_tokens.value_or(npos);
+    if (reason || text_.channel() != Channel::Reasoning || !is_spent) return {};
+    const std::vector<Token>& closing = rules_.closing_tokens;
+    const std::size_t taken = overlap(ids_, closing);
+    const std::string span =
+        text_.bytes().substr((std::max)(text_.spans().back().start, text_.origin()));
+    if (taken == 0 && decode(span).unfinished != 0) return {};
+    return slice(closing, taken);
+  }
+
+  const MarkedText& text() const { return text_; }
 
   std::optional<Reason> reason;
   std::string stop_string;
@@ -160,7 +184,7 @@ class ReferenceRow {
       const SectionSpan& span = text_.spans()[index];
       if (span.marker_bytes.end < searched_) continue;
       if (const auto match =
-              winning_stop(text_.bytes(), watched(index), last_bytes, rules_, tie_break_)) {
+              winning_stop(text_.bytes(), watched(index), last_bytes, rules_, design_.tie_break)) {
         end_at(*match, index);
         return true;
       }
@@ -185,12 +209,13 @@ class ReferenceRow {
   }
 
   std::size_t cut_before(std::size_t byte) const {
-    if (cut_ == Cut::AtByte) return byte;
+    if (design_.cut == Cut::AtByte) return byte;
     return *(std::upper_bound(offsets_.begin(), offsets_.end(), byte) - 1);
   }
 
   std::size_t cut_after(std::size_t byte) const {
-    return cut_ == Cut::AtByte ? byte : *std::lower_bound(offsets_.begin(), offsets_.end(), byte);
+    return design_.cut == Cut::AtByte ? byte
+                                      : *std::lower_bound(offsets_.begin(), offsets_.end(), byte);
   }
 
   /// What stop strings see of a span.
@@ -231,21 +256,8 @@ class ReferenceRow {
     return count;
   }
 
-  std::vector<Token> forced() const {
-    const bool is_spent =
-        has_looped_ || reasoning_tokens_ >= rules_.max_reasoning_tokens.value_or(npos);
-    if (reason || text_.channel() != Channel::Reasoning || !is_spent) return {};
-    const std::vector<Token>& closing = rules_.closing_tokens;
-    const std::size_t taken = overlap(ids_, closing);
-    const std::string span =
-        text_.bytes().substr((std::max)(text_.spans().back().start, text_.origin()));
-    if (taken == 0 && decode(span).unfinished != 0) return {};
-    return slice(closing, taken);
-  }
-
   const PlainRules& rules_;
-  TieBreak tie_break_;
-  Cut cut_;
+  Design design_;
 
   std::vector<Token> ids_;
   std::vector<std::optional<Channel>> empty_channels_;  // for each token that has no bytes
@@ -264,11 +276,23 @@ class ReferenceRow {
 };
 
 /// How many samples the row takes, or nothing if they run out first.
-inline std::optional<std::size_t> ending_of(const Script& script) {
-  ReferenceRow row(script, TieBreak::FirstEnd, Cut::AtByte);
+inline std::optional<std::size_t> ending_of(const Script& script, Design design = {}) {
+  ReferenceRow row(script, design);
   std::size_t taken = 0;
   while (!row.reason && taken < script.samples.size()) row.push(script.samples[taken++]);
   return row.reason ? std::optional(taken) : std::nullopt;
+}
+
+/// For each sample, whether the thinking budget forces the token in its place.
+inline std::vector<bool> forced_in(const Script& script) {
+  std::vector<bool> forced(script.samples.size());
+  if (!script.max_reasoning_tokens) return forced;
+  ReferenceRow row(script);
+  for (std::size_t k = 0; k < forced.size() && !row.reason; ++k) {
+    forced[k] = !row.forced().empty();
+    row.push(script.samples[k]);
+  }
+  return forced;
 }
 
 /// Joins a step's part entries to the parts so far.
@@ -283,8 +307,8 @@ inline void join_parts(std::vector<Part>& parts, const std::vector<Part>& entrie
   }
 }
 
-inline Outcome outcome_of(const Script& script, TieBreak tie_break, Cut cut) {
-  ReferenceRow row(script, tie_break, cut);
+inline Outcome outcome_of(const Script& script, Design design) {
+  ReferenceRow row(script, design);
   Outcome outcome;
   do {
     const std::size_t width = script.width_of_step(outcome.steps.size());

@@ -17,10 +17,6 @@
 // Writes out a run, with what was expected beside what the loop did.
 namespace tokenstop::testing::detail {
 
-inline const CallbackLog<std::string>& log_of(Channel channel, const Run::Row& row) {
-  return row.streamed.channels[static_cast<std::size_t>(channel)];
-}
-
 inline Comparison compare_steps(const Run::Row& row) {
   Comparison comparison;
   const std::vector<Step>& steps = row.expected.steps;
@@ -39,11 +35,11 @@ inline Comparison compare_steps(const Run::Row& row) {
     add(row.streamed.text, step.text);
     add(row.streamed.tokens, step.tokens);
     for (const Channel channel : client_channels) {
-      if (!row.script.markup || !log_of(channel, row)) continue;
+      if (!row.script.markup || !row.streamed.on(channel)) continue;
       const std::string due = text_on(channel, step.parts);
-      if (due.empty() && streamed_in(*log_of(channel, row), first, last).empty()) continue;
+      if (due.empty() && streamed_in(*row.streamed.on(channel), first, last).empty()) continue;
       label += fmt::format(" ({})", channel_name(channel));
-      add(log_of(channel, row), due);
+      add(row.streamed.on(channel), due);
     }
     taken += step.consumed;
   }
@@ -66,8 +62,26 @@ inline void compare_streams(const Run::Row& row, Comparison& comparison) {
   add("logprobs", row.streamed.logprobs, row.expected_logprobs);
   for (const Channel channel : client_channels) {
     if (!row.script.markup) break;
-    add_text(std::string(channel_name(channel)), log_of(channel, row),
+    add_text(std::string(channel_name(channel)), row.streamed.on(channel),
              text_on(channel, row.expected.parts));
+  }
+}
+
+inline void compare_order(const Run::Row& row, Comparison& comparison) {
+  std::vector<std::string> due;
+  std::vector<std::string> sent;
+  const auto add = [&](std::vector<std::string>& names, Channel channel, const std::string& text) {
+    const std::string name(channel_name(channel));
+    if (text.empty() || !row.streamed.on(channel) || (!names.empty() && names.back() == name))
+      return;
+    names.push_back(name);
+  };
+  for (const Part& part : row.expected.parts) add(due, part.channel, part.text);
+  for (const auto& [channel, text] : row.streamed.in_order) add(sent, channel, text);
+  if (due.size() > 1) comparison.add("channel order", show(due), show(sent));
+  if (const auto& calls = row.streamed.calls) {
+    comparison.add("calls by index", show(tool_calls_in(row.expected)),
+                   show(calls_by_index(*calls)));
   }
 }
 
@@ -83,7 +97,15 @@ inline void compare_returned(const Run::Row& row, Comparison& comparison) {
     comparison.add_if_reported("returned answer", text_on(Channel::Answer, expected.parts),
                                returned.answer);
     comparison.add_if_reported("returned calls", tool_calls_in(expected), returned.tool_calls);
+    comparison.add_if_reported("reasoning tokens", expected.reasoning_tokens,
+                               returned.reasoning_tokens);
+    comparison.add_if_reported("answer logprobs",
+                               answer_logprobs_in(expected, row.expected_logprobs),
+                               returned.answer_logprobs);
   }
+  comparison.add_if_reported("stop string", expected.stop_string, returned.stop_string);
+  if (expected.reason != Reason::Eos)
+    comparison.add_if_reported("stop tokens", expected.stop_tokens, returned.stop_tokens);
   comparison.add_if_reported("reason", *expected.reason, returned.reason);
   comparison.add_if_reported("finish reason", std::string(expected.openai_finish_reason()),
                              returned.finish_reason);
@@ -99,6 +121,12 @@ inline std::string describe(const Script& script) {
   if (!script.prompt.empty()) {
     text += fmt::format("  Prompt: {}\n", abridged(show(script.prompt), width));
   }
+  if (script.markup && !script.markup->prefill.empty()) {
+    text += fmt::format("  It ends in the prefill {}.\n",
+                        abridged(show(script.markup->prefill), width));
+  }
+  if (contains(forced_in(script), true))
+    text += "  The closing tokens are the loop's to force: the model gives poison there.\n";
   text += fmt::format("  Model: {}\n", abridged(show(script.samples), width));
   if (!script.steps.empty()) {
     text += fmt::format("  Steps offer {} tokens.\n", abridged(bracketed(script.steps), width));
@@ -114,6 +142,7 @@ inline std::string account_of_row(const Run& run, const Run::Row& row) {
   // With no call of the model, nothing says in which step a callback came.
   if (!run.model().calls().empty()) comparison.add_series(compare_steps(row));
   compare_streams(row, comparison);
+  if (row.script.markup) compare_order(row, comparison);
   compare_returned(row, comparison);
   return describe(row.script) + comparison.table();
 }

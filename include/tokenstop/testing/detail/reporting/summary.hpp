@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <bitset>
 #include <cstddef>
-#include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,38 +19,67 @@
 // Fills in the parts of a Report.
 namespace tokenstop::testing::detail {
 
-/// In the order of Feature's bits.
-inline constexpr std::array<std::string_view, 16> feature_names = {
-    "EOS",           "several EOS ids",   "stop sequences", "stop strings",
-    "max_tokens",    "a cap of 0",        "min_tokens",     "batches",
-    "rules per row", "speculative steps", "cancellation",   "empty pieces",
-    "UTF-8",         "invalid UTF-8",     "reasoning",      "repetition"};
+/// In the order of Feature's bits. Those that are not named here are aspects, or part of Markup.
+inline constexpr std::array<std::string_view, 23> feature_names = {"EOS",
+                                                                   "several EOS ids",
+                                                                   "stop sequences",
+                                                                   "stop strings",
+                                                                   "max_tokens",
+                                                                   "a cap of 0",
+                                                                   "min_tokens",
+                                                                   "batches",
+                                                                   "rules per row",
+                                                                   "speculative steps",
+                                                                   "cancellation",
+                                                                   "empty pieces",
+                                                                   "UTF-8",
+                                                                   "invalid UTF-8",
+                                                                   "reasoning",
+                                                                   "repetition",
+                                                                   "markers",
+                                                                   "hidden tokens",
+                                                                   "",
+                                                                   "",
+                                                                   "thinking budgets",
+                                                                   "chat prompts",
+                                                                   "prefills"};
 
-template <std::size_t Size>
-std::vector<std::string_view> names_in(std::bitset<Size> set,
-                                       const std::array<std::string_view, Size>& names) {
-  std::vector<std::string_view> chosen;
-  for (std::size_t bit = 0; bit < Size; ++bit) {
-    if (set[bit]) chosen.push_back(names[bit]);
-  }
-  return chosen;
+inline bool is_turned_off(Fault fault, const Profile& profile) {
+  if (fault == Fault::HeldTooLong && is_waived(Fault::ReleasedEarly, profile)) return true;
+  return std::any_of(profile.waived.begin(), profile.waived.end(), [&](Fault waived) {
+    return listed_under(waived) == fault && waived != Fault::WrongBlanks;
+  });
 }
 
-inline std::vector<std::string_view> skipped_in(const Survey& survey, const Diagnoser& diagnoser) {
-  const bool has_markup = diagnoser.profile().supports(Feature::Markup);
-  Aspects aspects = ~diagnoser.checked();
-  if (!has_markup) {
-    aspects.reset(bit_of(Aspect::StreamedChannels)).reset(bit_of(Aspect::ReturnedChannels));
+/// Says what was checked. What is not in Feature::All is missed only if it was declared.
+inline void add_coverage(const Survey& survey, const Diagnoser& diagnoser, Report& report) {
+  const Profile& profile = diagnoser.profile();
+  for (std::size_t bit = 0; bit < aspects.size(); ++bit) {
+    const auto& [name, fault, feature] = aspects[bit];
+    if (diagnoser.checked()[bit]) {
+      (is_turned_off(fault, profile) ? report.turned_off : report.checked).push_back(name);
+    } else if (profile.supports(feature)) {
+      report.skipped.push_back(name);
+    }
   }
-  Feature used = survey.features;
-  // A client hangs up at a step of the scripted model, so never for a loop that does not call it.
-  if (!diagnoser.model_was_called()) used = used & ~Feature::Cancellation;
-  std::vector<std::string_view> skipped = names_in(aspects, aspect_names);
-  append(skipped, names_in(~std::bitset<16>(static_cast<std::uint32_t>(used)), feature_names));
-  if (has_markup && (survey.features & Feature::Markup) == Feature::None) {
-    skipped.emplace_back("markers");
+  for (std::size_t bit = 0; bit < feature_names.size(); ++bit) {
+    const Feature feature{1U << bit};
+    // A client hangs up at a step of the scripted model, so never for a loop that does not call it.
+    const bool is_used = (survey.features & feature) == feature &&
+                         (feature != Feature::Cancellation || diagnoser.model_was_called());
+    const bool is_missed = ((Feature::All | profile.features) & feature) == feature && !is_used;
+    if (is_missed && !feature_names[bit].empty()) report.skipped.push_back(feature_names[bit]);
   }
-  return skipped;
+}
+
+/// A kind goes under the failure of its fault.
+inline void add_failure(const Failure& failure, const Survey& survey, Report& report) {
+  const Fault general = listed_under(failure.fault);
+  if (!report.find(general)) report.failures.push_back(failure);
+  if (general == failure.fault) return;
+  report.failures.back().fault = general;
+  report.failures.back().count = survey.counts.at(general);
+  report.failures.back().kinds.push_back(failure);
 }
 
 inline Failure failure_of(Fault fault, std::size_t count, const Counterexample& example,
@@ -62,16 +90,20 @@ inline Failure failure_of(Fault fault, std::size_t count, const Counterexample& 
   Failure failure{
       fault,
       count,
-      names_in(example.where, aspect_names),
+      {},
       example.run->scenario(),
       is_leftover ? account_of_leftover(example, profile) : account_of(example, profile),
       replay_line(as_run, profile)};
+  for (std::size_t bit = 0; bit < aspects.size(); ++bit) {
+    if (example.where[bit]) failure.where.push_back(aspects[bit].name);
+  }
   if (is_leftover && example.before) failure.before = example.before->scenario();
   return failure;
 }
 
-/// The profile with each other choice of tie-break or cut, and that choice as it is written.
-inline std::vector<std::pair<std::string_view, Profile>> other_designs(const Profile& profile) {
+/// The profile with each other choice that may excuse a failure, and that choice as it is written.
+inline std::vector<std::pair<std::string_view, Profile>> other_designs(const Profile& profile,
+                                                                       const Report& report) {
   std::vector<std::pair<std::string_view, Profile>> designs;
   const auto add = [&](std::string_view code, auto member, auto choice) {
     if (profile.*member != choice) designs.emplace_back(code, profile).second.*member = choice;
@@ -83,6 +115,11 @@ inline std::vector<std::pair<std::string_view, Profile>> other_designs(const Pro
       TieBreak::FirstEndThenListOrder);
   add("cut = Cut::AtByte", &Profile::cut, Cut::AtByte);
   add("cut = Cut::WholeTokens", &Profile::cut, Cut::WholeTokens);
+  if (!report.find(Fault::WrongSplit)) return designs;
+  add("blanks = Blanks::Kept", &Profile::blanks, Blanks::Kept);
+  add("blanks = Blanks::Trimmed", &Profile::blanks, Blanks::Trimmed);
+  add("swallows_stray_markers = true", &Profile::swallows_stray_markers, true);
+  add("markers_are_tokens = true", &Profile::markers_are_tokens, true);
   return designs;
 }
 
@@ -92,15 +129,18 @@ inline std::vector<std::string> hints_for(const Report& report, const Profile& p
   if (report.find(Fault::StateCarriedOver)) return {};  // a second check would prove nothing
   std::vector<std::string> passing;
   std::vector<std::string> better;
-  for (const auto& [code, design] : other_designs(profile)) {
+  for (const auto& [code, design] : other_designs(profile, report)) {
     Diagnoser diagnoser(design, adapter);
     const auto is_excused = [&, &other = design](const Failure& failure) {
       const auto differs = [&](const Script& row) {
         const Outcome ours = expected_of(row, profile);
         const Outcome theirs = expected_of(row, other);
-        return other.cut != profile.cut || ours.text != theirs.text || ours.tokens != theirs.tokens;
+        return other.tie_break == profile.tie_break || ours.text != theirs.text ||
+               ours.tokens != theirs.tokens;
       };
       const std::vector<Script>& rows = failure.scenario.rows;
+      Scenario scenario = failure.scenario;
+      if (failure.fault == Fault::WrongSplit && !fit(scenario, diagnoser.profile())) return true;
       return failure.fault != Fault::NotReturned &&
              std::any_of(rows.begin(), rows.end(), differs) &&
              !diagnoser.try_to_break(failure.scenario);
@@ -111,7 +151,9 @@ inline std::vector<std::string> hints_for(const Report& report, const Profile& p
       const Failure* const failure = report.find(entry.first);
       return failure && survey.counts.at(entry.first) <= 2 * failure->count;
     };
-    const std::size_t broken = survey.smallest.size();
+    std::set<Fault> rules;
+    for (const auto& entry : survey.smallest) rules.insert(listed_under(entry.first));
+    const std::size_t broken = rules.size();
     if (broken == 0) {
       passing.push_back(fmt::format("With `{}` in its profile, the loop passes.", code));
     } else if (broken < report.failures.size() &&

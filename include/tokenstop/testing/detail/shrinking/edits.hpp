@@ -47,9 +47,25 @@ inline bool drop_option(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
     case 5: script.max_tokens.reset(); break;
     case 6: script.include_eos = false; break;
     case 7: script.include_stop = false; break;
+    case 8:
+      script.max_reasoning_tokens.reset();
+      script.closing_tokens.clear();
+      break;
+    case 9:
+      script.prompt.clear();
+      script.generation_prompt.clear();
+      if (script.markup) script.markup->prefill.clear();
+      break;
     default: return false;
   }
   return true;
+}
+
+/// Removes tokens from the thinking, and as many from its budget.
+inline bool think_less(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
+  if (script.max_reasoning_tokens.value_or(0) < chunk.count) return false;
+  *script.max_reasoning_tokens -= chunk.count;
+  return erase_chunk(script.samples, chunk);
 }
 
 /// Removes tokens, and moves up all that counted them.
@@ -187,6 +203,8 @@ inline constexpr Edit edits[] = {
     erase_from<&Script::stop_strings>,
     erase_from<&Script::stop_tokens>,
     erase_from<&Script::eos>,
+    erase_from<&Script::hidden>,
+    think_less,
     shorten_period,
     close_up,
     shorten_string<true>,
@@ -218,6 +236,8 @@ inline Scenario with_plain_ids(Scenario scenario) {
     for (Sample& sample : script.prompt) renumber(sample.id);
     for (Sample& sample : script.samples) renumber(sample.id);
     for (auto& stop : script.stop_tokens) std::for_each(stop.begin(), stop.end(), renumber);
+    for (auto* ids : {&script.hidden, &script.closing_tokens})
+      std::for_each(ids->begin(), ids->end(), renumber);
   }
   return scenario;
 }

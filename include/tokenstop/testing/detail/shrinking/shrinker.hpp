@@ -34,7 +34,6 @@ class Shrinker {
       make_plain();
       drop_rows();
       for (const Edit edit : edits) apply_to_each_row(edit);
-      if (size_of(best_) == before) apply_pair();
       improved = size_of(best_) < before;
     }
   }
@@ -113,29 +112,6 @@ class Shrinker {
     for (Scenario& plainer : with_plainer_bytes(best_)) {
       if (accept(std::move(plainer))) return;
     }
-  }
-
-  /// Calls `visit` with each scenario that is one smallest edit away, until it returns true.
-  template <class Visit>
-  bool any_neighbour(const Scenario& scenario, Visit visit) {
-    for (const Edit edit : edits) {
-      for (std::size_t first = 0; has_budget(); ++first) {
-        const auto candidate = edited(scenario, edit, {0, scenario.rows.size()}, {first, 1});
-        if (!candidate) break;
-        if (size_of(*candidate) != size_of(scenario) && visit(*candidate)) return true;
-      }
-    }
-    return false;
-  }
-
-  /// A stop and the tokens that spell it often shrink only together. Pairs of edits are many, so
-  /// they are kept for scenarios that are neither short already nor long by nature.
-  void apply_pair() {
-    const std::size_t tokens = size_of(best_).first;
-    if (tokens <= 4 || tokens > 12) return;
-    any_neighbour(Scenario(best_), [&](const Scenario& once) {
-      return any_neighbour(once, [&](const Scenario& twice) { return accept(twice); });
-    });
   }
 
   Diagnoser& diagnoser_;
