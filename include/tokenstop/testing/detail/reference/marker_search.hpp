@@ -74,7 +74,8 @@ inline Follows follows(const std::string& ahead, bool may_grow, const std::strin
     if (std::string(blanks).find(byte) != npos) continue;
     next = ahead.find_first_not_of(blanks, next);
     if (next == npos) return too_short;
-    if (next >= max_lookahead || ahead[next++] != byte) return Follows::No;
+    if (next >= max_lookahead || ahead[next] != byte) return Follows::No;
+    ++next;
   }
   if (!is_word(ahead[next - 1])) return Follows::Yes;
   if (next == max_lookahead) return Follows::No;
