@@ -186,6 +186,7 @@ class Checkpoint {
       families.push_back(ModelFamily::preset(name));
     families.insert(families.end(), own.begin(), own.end());
     std::vector<const detail::FamilyRecord<Markup::Section>*> records;
+    records.reserve(families.size());
     for (const ModelFamily& family : families) records.push_back(&detail::record_of(family));
     const std::size_t index = data->evidence.recognise(records);
     return Checkpoint(std::move(data), index < families.size() ? families[index] : ModelFamily());

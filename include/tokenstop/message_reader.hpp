@@ -16,6 +16,7 @@
 #include "detail/message/call_reader.hpp"
 #include "detail/message/message_builder.hpp"
 #include "message.hpp"
+#include "stream.hpp"  // so that a reader's or a writer's header is all that a program needs
 
 namespace tokenstop {
 

@@ -206,8 +206,10 @@ class CallReader {
       if (match != Match::No) return quote_ ? take(in, quote.open.size()) : Step::Wait;
     }
     const char byte = in.take(1)[0];
-    if (depth_ != 0 && (byte == '{' || byte == '[' || byte == '(')) ++depth_;
-    if (depth_ != 0 && (byte == '}' || byte == ']' || byte == ')') && --depth_ == 0) {
+    if (depth_ == 0) return Step::Again;
+    if (byte == '{' || byte == '[' || byte == '(') ++depth_;
+    if (byte == '}' || byte == ']' || byte == ')') --depth_;
+    if (depth_ == 0) {
       give_back_read(in, out);
       phase_ = Phase::AfterBrackets;
     }

@@ -80,7 +80,7 @@ inline std::size_t append_python_escape(std::string& json, std::string_view text
   } else if (text[1] >= '0' && text[1] <= '7') {
     while ((code = read_digits(text, 1, length - 1, 8)) == UINT32_MAX) --length;
   } else if (const auto named = std::string_view("av'").find(text[1]); named < 3) {
-    code = static_cast<std::uint32_t>("\a\v'"[named]);
+    code = static_cast<unsigned char>("\a\v'"[named]);
   } else if (const std::size_t taken = append_json_escape(json, text);
              taken != 0 || text[1] == 'u') {
     return taken;

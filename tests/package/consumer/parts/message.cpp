@@ -1,6 +1,8 @@
-#include <tokenstop/message_reader.hpp>
+#include <tokenstop/openai.hpp>  // and no other, as in the README
 
 int main() {
   const auto request = tokenstop::ChatRequest<>::try_build({}, {}).value();
-  return tokenstop::MessageReader(request).message().reason ? 1 : 0;
+  tokenstop::Stream stream(request.rules);
+  tokenstop::OpenAiWriter writer(request);
+  return writer.write(stream.finish(tokenstop::Reason::Stop)).empty() ? 1 : 0;
 }
