@@ -61,6 +61,22 @@ inline std::vector<std::string> markers_of(const tokenstop::testing::PlainMarkup
   return markers;
 }
 
+/// Any bytes, or a run of markers that may cross many sections, cut short at either end.
+inline std::string fuzzed_piece(FuzzedDataProvider& data, const std::vector<std::string>& markers) {
+  const auto up_to = [&](std::size_t most) {
+    return data.ConsumeIntegralInRange<std::size_t>(0, most);
+  };
+  if (markers.empty() || data.ConsumeBool()) return data.ConsumeBytesAsString(up_to(20));
+  std::string text;
+  for (auto left = data.ConsumeBool() ? 1 + up_to(40) : 1; left > 0; --left) {
+    text += markers[up_to(markers.size() - 1)];
+    if (left % 2 == 0) text += data.ConsumeBytesAsString(up_to(2));
+  }
+  if (data.ConsumeBool()) text.erase(0, up_to(text.size()));
+  if (data.ConsumeBool()) text.resize(up_to(text.size()));
+  return text;
+}
+
 /// Any valid rules and any bytes. The harness's generator keeps to likely ones.
 inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   const auto up_to = [&](std::size_t most) {
@@ -97,21 +113,10 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
   }
   const auto marker = [&] { return markers[up_to(markers.size() - 1)]; };
   if (!markers.empty() && data.ConsumeBool()) script.stop_strings.push_back(marker());
-  const auto piece = [&] {
-    if (markers.empty() || data.ConsumeBool()) return data.ConsumeBytesAsString(up_to(20));
-    std::string text = marker();
-    // One piece may cross many sections.
-    for (auto left = data.ConsumeBool() ? up_to(40) : 0; left > 0; --left) {
-      text += marker() + (left % 2 == 0 ? data.ConsumeBytesAsString(up_to(2)) : "");
-    }
-    if (data.ConsumeBool()) text.erase(0, up_to(text.size()));
-    if (data.ConsumeBool()) text.resize(up_to(text.size()));
-    return text;
-  };
   if (data.ConsumeBool())
     script.repetition = tokenstop::Repetition{1 + up_to(1), 2 + up_to(4), 2 + up_to(2)};
   for (auto left = up_to(30); left > 0; --left) {
-    script.samples.push_back({id(), piece()});
+    script.samples.push_back({id(), fuzzed_piece(data, markers)});
     script.steps.push_back(1 + up_to(3));
   }
   return script;

@@ -481,7 +481,7 @@ TEST_CASE("a family's error names the key") {
 }
 
 TEST_CASE("a family with any texts is refused, or reads any turn to its end") {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a failure must repeat
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const Texts bits = {"$name", "$id", "$key", "$_", "$",  "\n", " ",  "<",
                       ">",     "ls",  "{",    "}",  "\"", "[",  "\\", "é"};
   const auto bit = [&] { return bits[random() % bits.size()]; };

@@ -25,11 +25,13 @@ inline std::vector<std::string> marker_texts(const PlainMarkup& markup) {
   std::vector<std::string> texts;
   for (const auto& section : markup.sections) {
     for (const auto& marker : section.markers) {
-      if (!contains(texts, marker.text)) texts.push_back(marker.text);
+      if (contains(texts, marker.text)) continue;
+      const auto is_shorter = [&](const std::string& text) {
+        return text.size() < marker.text.size();
+      };
+      texts.insert(std::find_if(texts.begin(), texts.end(), is_shorter), marker.text);
     }
   }
-  std::stable_sort(texts.begin(), texts.end(),
-                   [](const auto& left, const auto& right) { return left.size() > right.size(); });
   return texts;
 }
 
