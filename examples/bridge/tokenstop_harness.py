@@ -433,6 +433,8 @@ TurnFeature = Literal[
     "cut_turns",
     "split_markers",
     "joined_markers",
+    "calls_in_thinking",
+    "slips",
 ]
 
 

@@ -1,28 +1,15 @@
 """The check of parsers, on faulty ones written with no sight of its turns."""
 
 import json
+import re
 import unittest
+from dataclasses import replace
 
-from faulty_parsers import BUGS, WITNESS_TOOLS
-from tokenstop_harness import ParserTrial, check_parser, run_parser
+from faulty_parsers import BUGS, WITNESS_TOOLS, QwenFunction
+from tokenstop_harness import ParsedCall, ParserTrial, check_parser, run_parser
 
-# The harness writes no turn that shows these.
-MISSED = {
-    "drops_replacement_character",
-    "drops_a_quoted_closer",
-    "runs_a_sketch",
-    "needs_the_thinking_closed",
-    "drops_a_tool_not_offered",
-    "needs_the_closer",
-    "needs_the_name_first",
-    "keeps_arguments_in_a_string",
-    "stops_at_8_kb",
-    "reads_one_line_of_json",
-    "ends_a_value_at_any_closer",
-    "escapes_only_common_characters",
-    "ignores_ref",
-    "reads_no_python",
-}
+# The harness writes no turn that shows this.
+MISSED = {"ends_a_value_at_any_closer"}
 
 
 def read_witness(bug, switch):
@@ -64,6 +51,17 @@ class FaultyParsers(unittest.TestCase):
             )
             with self.subTest(name):
                 self.assertFalse(all(reports))
+
+    def test_a_cap_after_the_arguments_is_not_blamed_for_them(self):
+        def adapter(trial):
+            QwenFunction.adapter()(trial)
+            if re.search(r"</parameter>\n</f\w*>?\n?\Z", trial.text):
+                names = re.findall("<function=(.*)>", trial.text)
+                trial.streamed.calls[len(names) - 1 :] = [ParsedCall(names[-1], "{}")]
+
+        profile = replace(QwenFunction.profile, without=["reasoning", "slips"])
+        report = run_parser(profile, adapter, turns=300, shrink_budget=0)
+        self.assertEqual(list(report.failures), ["wrong_arguments"])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import re
 import unittest
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +18,8 @@ from tokenstop_harness import (
     run_parser,
 )
 
-QWEN = ParserProfile("qwen3", ["json"])
+STRAYS = ["calls_in_thinking", "slips"]  # which `parse` does not read
+QWEN = ParserProfile("qwen3", ["json"], without=STRAYS)
 CALL = re.compile(r'<tool_call>\n(?=\{"name")')
 PAGE = (Path(__file__).parents[2] / "docs/parsers.md").read_text()
 
@@ -114,17 +116,22 @@ class WithAFamily(unittest.TestCase):
     def test_a_profile_forgives_what_it_declares(self) -> None:
         for fault, declared in (
             ("wrong_blanks", {"trims_blanks": True}),
-            ("leaked_marker", {"without": ["split_markers"]}),
-            ("wrong_channel", {"without": ["thinking_in_prompt"]}),
-            ("missing_call", {"without": ["several_calls"]}),
-            ("wrong_type", {"without": ["ambiguous_strings"]}),
-            ("completed_cut_call", {"without": ["cut_turns"]}),
+            ("leaked_marker", {"without": [*STRAYS, "split_markers"]}),
+            ("wrong_channel", {"without": [*STRAYS, "thinking_in_prompt"]}),
+            ("missing_call", {"without": [*STRAYS, "several_calls"]}),
+            ("wrong_type", {"without": [*STRAYS, "ambiguous_strings"]}),
+            ("completed_cut_call", {"without": [*STRAYS, "cut_turns"]}),
         ):
-            profile = ParserProfile("qwen3", ["json"], **declared)
-            check_parser(profile, spoilt(FAULTS[fault]), turns=300)
+            check_parser(replace(QWEN, **declared), spoilt(FAULTS[fault]), turns=300)
+
+    def test_each_way_to_stray_is_a_feature(self) -> None:
+        for feature in STRAYS:
+            profile = replace(QWEN, without=[feature])
+            report = run_parser(profile, spoilt(lambda *_: None), turns=100, shrink_budget=0)
+            self.assertIn("missing_call", report.failures)
 
     def test_a_waived_fault_is_counted(self) -> None:
-        profile = ParserProfile("qwen3", ["json"], waived=["wrong_channel"])
+        profile = replace(QWEN, waived=["wrong_channel"])
         report = check_parser(profile, spoilt(think_aloud), turns=50)
         self.assertGreater(report.waived["wrong_channel"], 0)
 

@@ -71,6 +71,8 @@ RARE = {
     "markers_in_strings",
     "text_after_calls",
     "cut_turns",
+    "calls_in_thinking",
+    "slips",
 }
 
 

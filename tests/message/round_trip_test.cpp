@@ -122,7 +122,9 @@ void check_turn(const turns::Turn& turn, bool has_tools, Random& random) {
                    turns::line("prompt", std::vector{written.prompt}),
                    turns::line("text", std::vector{written.text})));
   std::set<std::string> messages;
-  for (const bool hides : {false, true, false, true}) {
+  // Hidden tokens are left out of text, and a sketch is text.
+  const bool may_hide = turn.slip != turns::Slip::Sketch;
+  for (const bool hides : {false, may_hide, false, may_hide}) {
     const ChatRequest<> request = request_for(format.family, written.prompt, has_tools, hides);
     Tokens tokens = tokenize(written.text, format, hides, random);
     const Reading reading = read(request, tokens, written.is_cut);
@@ -155,9 +157,12 @@ TEST_CASE("A random message reads back, and any prefix of it gives only whole ca
   const std::size_t index = GENERATE(range(std::size_t{0}, turns::formats().size()));
   const bool has_tools = GENERATE(true, false);
   const turns::Format& format = turns::formats()[index];
-  // Only the tools tell a mention from a call, "1" from 1, and a bare call from an answer.
+  // Only the tools tell a mention or a sketch from a call, "1" from 1, and a bare call from an
+  // answer.
   std::vector<TurnFeature> without;
-  if (!has_tools) without = {TurnFeature::MarkersInText, TurnFeature::AmbiguousStrings};
+  if (!has_tools)
+    without = {TurnFeature::MarkersInText, TurnFeature::AmbiguousStrings,
+               TurnFeature::CallsInThinking};
   if (!has_tools && format.variant == "bare") without.push_back(TurnFeature::Calls);
   Random random(index);
   for (std::size_t count = 0; count < turn_count(); ++count)

@@ -19,17 +19,28 @@ enum class TurnFeature : std::uint8_t {
   TextAfterCalls,
   AmbiguousStrings,  ///< such as "10115", which only the schema tells from a number
   MarkersInStrings,
-  MarkersInText,  ///< a thought or an answer mentions an opening marker
-  CutTurns,       ///< a cap ends the turn early
-  SplitMarkers,   ///< a special token is spelled in several pieces
-  JoinedMarkers,  ///< a special token shares its piece with other text
+  MarkersInText,    ///< a thought or an answer mentions a marker
+  CutTurns,         ///< a cap ends the turn early
+  SplitMarkers,     ///< a special token is spelled in several pieces
+  JoinedMarkers,    ///< a special token shares its piece with other text
+  CallsInThinking,  ///< a call is sketched in the thinking, or calls end it
+  Slips,            ///< a call strays from its template, in a way that leaves no doubt what it is
 };
 
-inline constexpr std::array<std::string_view, 12> turn_feature_names = {
-    "reasoning",         "thinking_in_prompt", "calls",
-    "several_calls",     "text_before_calls",  "text_after_calls",
-    "ambiguous_strings", "markers_in_strings", "markers_in_text",
-    "cut_turns",         "split_markers",      "joined_markers"};
+inline constexpr std::array<std::string_view, 14> turn_feature_names = {"reasoning",
+                                                                        "thinking_in_prompt",
+                                                                        "calls",
+                                                                        "several_calls",
+                                                                        "text_before_calls",
+                                                                        "text_after_calls",
+                                                                        "ambiguous_strings",
+                                                                        "markers_in_strings",
+                                                                        "markers_in_text",
+                                                                        "cut_turns",
+                                                                        "split_markers",
+                                                                        "joined_markers",
+                                                                        "calls_in_thinking",
+                                                                        "slips"};
 
 enum class ParserFault : std::uint8_t {
   Threw,

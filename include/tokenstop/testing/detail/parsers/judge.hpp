@@ -72,7 +72,7 @@ inline Verdict judge_calls(const Turn& turn, const WrittenTurn& written,
     if (calls[index].name != turn.calls[index].name) return ParserFault::WrongName;
     if (!arguments) return ParserFault::InvalidArguments;
     if (const Verdict verdict = compare(turn.calls[index].arguments, *arguments))
-      return is_whole ? verdict : ParserFault::CompletedCutCall;
+      return !is_whole && written.ends_in_arguments ? ParserFault::CompletedCutCall : verdict;
   }
   return {};
 }

@@ -37,9 +37,13 @@ class TurnShrinker {
  private:
   void shrink_turn(Turn& turn) {
     attempt(turn.cap, npos);
+    attempt(turn.slip, Slip::None);
     thin(turn.calls, turn.after_calls.empty() ? 0 : 1, [&] { return accept(); });
     for (std::string* text : {&turn.reasoning, &turn.answer, &turn.after_calls}) shrink_text(*text);
-    if (turn.reasoning.empty()) attempt(turn.thinking, Thinking::None);
+    // With no thinking before it, a mentioned closer could be taken for a real one.
+    const bool mentions_closer =
+        (turn.answer + turn.after_calls).find(trim(turn.format->thinking.close)) != npos;
+    if (turn.reasoning.empty() && !mentions_closer) attempt(turn.thinking, Thinking::None);
     if (turn.thinking == Thinking::OpenedInPrompt) attempt(turn.thinking, Thinking::Written);
     attempt(turn.json, &spaced_json);
     for (Call& call : turn.calls) shrink_value(call.arguments);

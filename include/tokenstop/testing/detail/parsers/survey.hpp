@@ -74,10 +74,13 @@ struct TurnSurvey {
     Examiner examiner(profile, adapter, turn);
     const Cutter& cutter = examiner.cutter();
     const std::size_t bytes = examiner.written().text.size();
+    const std::size_t scale =
+        1 + bytes / 2000;  // a very long turn gets longer pieces, to save time
     std::map<ParserFault, Cuts> found;
     for (const Cuts& cuts :
-         {Cuts(), cutter.everywhere(), cutter.as_a_tokenizer(random), cutter.at_random(random, 3),
-          cutter.at_random(random, 10), cutter.at_random(random, 1 + bytes / 2)}) {
+         {Cuts(), cutter.at_random(random, scale), cutter.as_a_tokenizer(random),
+          cutter.at_random(random, 3 * scale), cutter.at_random(random, 10 * scale),
+          cutter.at_random(random, 1 + bytes / 2)}) {
       for (const auto& finding : examiner.examine(cuts)) found.emplace(finding.first, cuts);
       if (!examiner.has_streamed && examiner.has_whole) break;  // it reads no pieces
     }

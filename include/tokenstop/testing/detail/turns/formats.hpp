@@ -31,11 +31,13 @@ struct Arguments {
 };
 
 enum Trait : unsigned {
-  Opened = 1U,  // a prompt may open the thinking
-  Before = 2U,  // text may stand before the calls,
-  After = 4U,   // or after them
-  Single = 8U,  // a turn has one call at most
-  Headed = 16U  // messages have headers, whose tokens no text may mention
+  Opened = 1U,    // a prompt may open the thinking
+  Before = 2U,    // text may stand before the calls,
+  After = 4U,     // or after them
+  Single = 8U,    // a turn has one call at most
+  Headed = 16U,   // messages have headers, whose tokens no text may mention
+  Inside = 32U,   // calls may stand in the thinking
+  Pythonic = 64U  // some of its templates write True, False and None, outside arrays and objects
 };
 
 struct Format {
@@ -92,6 +94,7 @@ inline const std::vector<Format>& formats() {
   constexpr Arguments glm_tags = {"<arg_key>$key</arg_key>\n<arg_value>$raw</arg_value>\n"};
   constexpr Arguments keywords = {"$key=$literal", &double_quoted_python, ", "};
   constexpr unsigned around = Before | After;
+  constexpr unsigned anywhere = Opened | Inside | around;
 
   static const Tokens qwen_tokens = {"<think>", "</think>", "<tool_call>", "</tool_call>"};
   static const Tokens glm_tokens = {"<think>", "</think>", "<tool_call>", "</tool_call>",
@@ -107,14 +110,14 @@ inline const std::vector<Format>& formats() {
       "<|end|>"};
 
   static const std::vector<Format> all = {
-    {"qwen3", "json", chatml, think_lines, {}, hermes, {}, Opened | around, qwen_tokens},
+    {"qwen3", "json", chatml, think_lines, {}, hermes, {}, anywhere, qwen_tokens},
     {"qwen3", "function", chatml, think_lines, {},
      {"\n\n", "<tool_call>\n<function=$name>\n$args</function>\n</tool_call>", "\n"},
-     {"<parameter=$key>\n$raw\n</parameter>\n"}, Opened | around, qwen_tokens},
+     {"<parameter=$key>\n$raw\n</parameter>\n"}, anywhere | Pythonic, qwen_tokens},
     {"qwen3", "glm", "<|assistant|>", {"\n<think>", "</think>\n"}, {}, glm, glm_tags,
-     Opened | around, glm_tokens},
+     anywhere, glm_tokens},
     {"qwen3", "glm-4.7", "<|assistant|>", think, {}, {"", "<tool_call>$name$args</tool_call>"},
-     {"<arg_key>$key</arg_key><arg_value>$raw</arg_value>"}, Opened | around, glm_tokens},
+     {"<arg_key>$key</arg_key><arg_value>$raw</arg_value>"}, anywhere, glm_tokens},
 
     {"deepseek", "v3", deepseek, think_lines, {},
      {TOKENSTOP_BEGIN("calls"), TOKENSTOP_BEGIN("call") "function" TOKENSTOP_TOOL("sep")
@@ -124,13 +127,13 @@ inline const std::vector<Format>& formats() {
      {TOKENSTOP_BEGIN("calls"), TOKENSTOP_BEGIN("call") "$name" TOKENSTOP_TOOL("sep") "$args"
       TOKENSTOP_END("call"), "", TOKENSTOP_END("calls")}, {}, Opened | Before, deepseek_tokens},
     {"deepseek", "v3.2", deepseek, think, {}, TOKENSTOP_DSML_CALLS("function_calls", TOKENSTOP_DSML),
-     Opened | Before, dsml_tokens},
+     Opened | Inside | Before, dsml_tokens},
     {"deepseek", "v4", deepseek, think, {}, TOKENSTOP_DSML_CALLS("tool_calls", TOKENSTOP_DSML),
-     Opened | Before, dsml_tokens},
+     Opened | Inside | Before, dsml_tokens},
     {"deepseek", "v4.1", deepseek, think, {}, TOKENSTOP_DSML_CALLS("calls", TOKENSTOP_DSML " "),
-     Opened | Before, dsml_tokens},
+     Opened | Inside | Before, dsml_tokens},
 
-    {"kimi", "k2", kimi, think, {}, kimi_calls, {}, Opened | around, kimi_tokens},
+    {"kimi", "k2", kimi, think, {}, kimi_calls, {}, anywhere, kimi_tokens},
     {"kimi", "vl", kimi, {"\xE2\x97\x81think\xE2\x96\xB7", "\xE2\x97\x81/think\xE2\x96\xB7"}, {},
      kimi_calls, {}, around, kimi_tokens},
 
@@ -171,7 +174,7 @@ inline const std::vector<Format>& formats() {
 
     {"minimax", "m2", "]~b]ai\n", think_lines, {},
      {"\n<minimax:tool_call>\n", "<invoke name=\"$name\">\n$args</invoke>\n", "",
-      "</minimax:tool_call>"}, {"<parameter name=\"$key\">$raw</parameter>\n"}, Opened | around,
+      "</minimax:tool_call>"}, {"<parameter name=\"$key\">$raw</parameter>\n"}, anywhere,
      {"<think>", "</think>", "<minimax:tool_call>", "</minimax:tool_call>"}},
     {"minimax", "m3", "]~b]ai\n", {"<mm:think>", "</mm:think>"}, {}, {}, {}, Opened,
      {"<mm:think>", "</mm:think>"}},
@@ -181,7 +184,7 @@ inline const std::vector<Format>& formats() {
      {"<parameter=$key>$raw</parameter>\n", &python}, around,
      {"<seed:think>", "</seed:think>", "<seed:tool_call>", "</seed:tool_call>"}},
     {"gemma4", "", "<|turn>model\n", {"<|channel>thought\n", "\n<channel|>"}, {},
-     {"", "<|tool_call>call:$name$args<tool_call|>"}, {"", &gemma}, Opened | around,
+     {"", "<|tool_call>call:$name$args<tool_call|>"}, {"", &gemma}, anywhere,
      {"<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", gemma.quote}},
     {"cohere", "", "<|START_OF_TURN_TOKEN|><|CHATBOT_TOKEN|>",
      {"<|START_THINKING|>", "<|END_THINKING|>"}, {"<|START_RESPONSE|>", "<|END_RESPONSE|>"},

@@ -30,15 +30,15 @@ inline constexpr std::array<Parameter, 15> parameters = {{
     {"get_weather", "zip", Type::String, R"({"type": ["string", "null"]})"},
     {"get_weather", "days", Type::Integer, R"({"type": "integer"})"},
     {"get_weather", "metric", Type::Boolean, R"({"type": "boolean"})"},
-    {"write_file", "path", Type::String, R"({"type": "string"})"},
+    {"write_file", "path", Type::String, R"({"$ref": "#/$defs/Path"})"},
     {"write_file", "content", Type::String, R"({"type": "string"})"},
     {"db.query", "id", Type::Integer, R"({"anyOf": [{"type": "integer"}, {"type": "null"}]})"},
-    {"db.query", "min_score", Type::Number, R"({"type": "number"})"},
+    {"db.query", "min_score", Type::Number, R"({"oneOf": [{"type": "number"}, {"type": "null"}]})"},
     {"db.query", "values", Type::Array, R"({"type": "array"})"},
-    {"db.query", "filter", Type::Object, R"({"type": "object"})"},
+    {"db.query", "filter", Type::Object, R"({"$ref": "#/$defs/Filter"})"},
     {"mcp__git__commit-all", "name", Type::String, R"({"type": "string"})"},
     {"mcp__git__commit-all", "arguments", Type::Object, R"({"type": "object"})"},
-    {"mcp__git__commit-all", "dryRun", Type::Boolean, R"({"type": "boolean"})"},
+    {"mcp__git__commit-all", "dryRun", Type::Boolean, R"({"type": ["boolean", "null"]})"},
     {"get", "id", Type::String, R"({"type": "string"})"},
     {"get", "fields", Type::Array, R"({"type": "array"})"},
 }};
@@ -52,6 +52,8 @@ inline std::vector<OfferedTool> offered_tools() {
       list +=
           fmt::format(R"({}"{}": {})", list.empty() ? "" : ", ", parameter.key, parameter.schema);
     }
+    if (list.find("$ref") != npos)
+      list += R"(}, "$defs": {"Path": {"type": "string"}, "Filter": {"type": "object"})";
     tools.push_back({std::string(name), R"({"type": "object", "properties": {)" + list + "}}"});
   }
   return tools;
@@ -65,15 +67,18 @@ class TurnGenerator {
       : format_(format), without_(std::move(without)), random_(random) {}
 
   Turn turn() {
-    Turn turn{&format_, random_.pick(std::array{&spaced_json, &compact_json, &ascii_json})};
+    Turn turn{&format_,
+              random_.pick(std::array{&spaced_json, &compact_json, &ascii_json, &indented_json})};
+    turn.has_python_scalars = format_.has(Pythonic) && random_.one_in(2);
     mentions_ = sometimes(TurnFeature::MarkersInText, 4) && !format_.has(Headed);
     if (!format_.thinking.open.empty() && usually(TurnFeature::Reasoning)) think(turn);
     if (!format_.calls.each.empty() && usually(TurnFeature::Calls)) turn.calls = calls();
     if (turn.calls.empty() || (format_.has(Before) && sometimes(TurnFeature::TextBeforeCalls, 2)))
-      turn.answer = random_.one_in(20) ? "" : prose();
+      turn.answer = random_.one_in(20) ? "" : prose(turn.thinking != Thinking::None);
     if (!turn.calls.empty() && format_.has(After) && sometimes(TurnFeature::TextAfterCalls, 4))
-      turn.after_calls = prose();
-    if (sometimes(TurnFeature::CutTurns, 5))
+      turn.after_calls = prose(turn.thinking != Thinking::None);
+    if (!turn.calls.empty()) stray(turn);
+    if (turn.slip == Slip::None && sometimes(TurnFeature::CutTurns, 5))
       turn.cap = random_.below(WrittenTurn(turn).text.size() + 1);
     return turn;
   }
@@ -88,7 +93,32 @@ class TurnGenerator {
     turn.thinking = Thinking::Written;
     if (format_.has(Opened) && sometimes(TurnFeature::ThinkingInPrompt, 2))
       turn.thinking = random_.one_in(5) ? Thinking::ClosedInPrompt : Thinking::OpenedInPrompt;
-    if (turn.thinking != Thinking::ClosedInPrompt && !random_.one_in(8)) turn.reasoning = prose();
+    if (turn.thinking != Thinking::ClosedInPrompt && !random_.one_in(8))
+      turn.reasoning = prose(false);
+  }
+
+  void stray(Turn& turn) {
+    const bool has_thinking = turn.thinking >= Thinking::Written;
+    if (format_.has(Inside) && has_thinking && sometimes(TurnFeature::CallsInThinking, 5)) {
+      turn.slip =
+          random_.pick(std::array{Slip::Sketch, Slip::LateThinkingEnd, Slip::NoThinkingEnd});
+      if (turn.calls_in_thinking()) turn.answer = turn.after_calls = "";
+    } else if (format_.variant != "bare" && sometimes(TurnFeature::Slips, 5)) {
+      slip(turn);  // with no opening marker, only its exact form tells a call from an answer
+    }
+  }
+
+  /// One of four, if the format has room for it.
+  void slip(Turn& turn) {
+    const std::string_view each = format_.calls.each;
+    const std::size_t name_at = each.find("$name");
+    const bool is_name_bare =
+        name_at == 0 || each.find_first_of("\"=.:", name_at - 1) != name_at - 1;
+    const std::size_t kind = random_.below(4);
+    if (kind == 0 && each.find(leading_name) != npos) turn.slip = Slip::NameLast;
+    if (kind == 1 && each.find(": $args") != npos) turn.slip = Slip::ArgumentsInString;
+    if (kind == 2 && !format_.has(Headed) && turn.after_calls.empty()) turn.slip = Slip::NoCloser;
+    if (kind == 3 && !is_name_bare) turn.calls.back() = simple_call("not_offered");
   }
 
   std::vector<Call> calls() {
@@ -105,7 +135,8 @@ class TurnGenerator {
     for (const Parameter& parameter : parameters) {
       if (parameter.tool != call.name || random_.one_in(4)) continue;
       Value argument = value(parameter.type, 0);
-      if (parameter.schema.find("null") != npos && (argument.text == "null" || random_.one_in(4)))
+      const bool reads_as_null = argument.text == "null" || argument.text == "None";
+      if (parameter.schema.find("null") != npos && (reads_as_null || random_.one_in(4)))
         argument = value(Type::Null, 0);
       argument.key = parameter.key;
       call.arguments.items.push_back(std::move(argument));
@@ -122,8 +153,10 @@ class TurnGenerator {
     if (type == Type::Boolean) return one_of("true", "false");
     if (type == Type::Integer) return one_of("0", "3", "-7", "120", "9007199254740993");
     if (type == Type::Number) return one_of("2.5", "-0.125", "1e-05", "3.141592653589793");
-    if (type == Type::String && sometimes(TurnFeature::AmbiguousStrings, 5))
-      return one_of("10115", "007", "1.10", "true", "null", "[1, 2]", R"({"a": 1})", R"("a")");
+    if (type == Type::String && sometimes(TurnFeature::AmbiguousStrings, 4)) {
+      return random_.one_in(2) ? one_of("10115", "null", "null", "None", "true")
+                               : one_of("007", "1.10", "True", "[1, 2]", R"({"a": 1})", R"("a")");
+    }
     if (type == Type::String) return {type, string()};
     Value container{type};
     for (const char* key : {"name", "max_n", "arguments"}) {
@@ -148,10 +181,10 @@ class TurnGenerator {
       if (format_.tokens.empty() && !format_.thinking.close.empty())
         markers.emplace_back("</think>");
     }
-    return (random_.one_in(8) ? random_.pick(blanks) : "") + words(markers);
+    return (random_.one_in(8) ? random_.pick(blanks) : "") + words(markers, 120);
   }
 
-  std::string prose() {
+  std::string prose(bool follows_thinking) {
     std::vector<std::string_view> markers;
     for (const std::string_view token : format_.tokens) {
       const auto opens = [&](std::string_view text) {
@@ -159,21 +192,26 @@ class TurnGenerator {
       };
       const bool is_opener = opens(format_.thinking.open) || opens(format_.calls.open) ||
                              (format_.calls.close.empty() && opens(format_.calls.each));
-      if (mentions_ && is_opener) markers.push_back(token);
+      const bool is_spent =
+          follows_thinking && tokenstop::detail::trim(format_.thinking.close) == token;
+      if (mentions_ && (is_opener || is_spent)) markers.push_back(token);
     }
-    return (random_.one_in(10) ? "  " : "") + words(markers);
+    return (random_.one_in(10) ? "  " : "") + words(markers, 400);
   }
 
-  std::string words(const std::vector<std::string_view>& markers) {
+  std::string words(const std::vector<std::string_view>& markers, std::size_t huge_one_in) {
     std::string text = word();
-    const std::size_t count =
-        random_.one_in(60) ? 200 : random_.between(markers.empty() ? 0 : 1, 4);
+    std::size_t count = random_.between(markers.empty() ? 0 : 1, 4);
+    if (random_.one_in(120)) count = 200;
+    if (random_.one_in(huge_one_in)) count = 2000;  // over 10 KB
     for (std::size_t added = 0; added < count; ++added) {
       text += random_.one_in(4) ? random_.pick(blanks) : " ";
       const bool quotes = !markers.empty() && random_.one_in(2);
       text += quotes ? fmt::format("`{}`", random_.pick(markers)) : word();
     }
-    return text + (random_.one_in(6) ? random_.pick(blanks) : "");
+    // Parsers go wrong where a text ends.
+    if (random_.one_in(6)) return text + ' ' + (random_.one_in(3) ? "a\\" : half_marker());
+    return text + (random_.one_in(5) ? random_.pick(blanks) : "");
   }
 
   std::string word() {
@@ -192,10 +230,18 @@ class TurnGenerator {
     constexpr std::array odd = {"<",       "a<b",   "<b>",     "</p>", "&amp;", R"({"k":)",
                                 "}",       "\"}}",  "[x]",     "]",    "f(x)",  "x=1,",
                                 "it's",    "\"hi",  "C:\\new", "a\\",  "```",   "k:v",
-                                "\\u0041", "True,", "think",   "$1%s"};
-    if (!random_.one_in(3)) return random_.pick(plain);
-    if (format_.tokens.empty() || !random_.one_in(4)) return random_.pick(odd);
-    // The start of a marker, which a parser must hold back and then release.
+                                "\\u0041", "True,", "think",   "$1%s", "&lt;",  "&#39;"};
+    // Controls, U+FFFD, a byte order mark, and what only Unicode takes for a blank or a line's end.
+    constexpr std::array unseen = {"\x1B[0m",        "x\fy",       "x\b\x7F",       "\xEF\xBF\xBD",
+                                   "x\xEF\xBB\xBFy", "x\xC2\xA0y", "x\xE2\x80\xA8y"};
+    if (random_.one_in(2)) return random_.pick(plain);
+    if (random_.one_in(6)) return half_marker();
+    return random_.one_in(4) ? random_.pick(unseen) : random_.pick(odd);
+  }
+
+  /// The start of a marker, which a parser must hold back and then release.
+  std::string half_marker() {
+    if (format_.tokens.empty()) return "<";
     const std::string_view token = random_.pick(format_.tokens);
     if (token.size() < 3) return "|";
     std::size_t length = random_.between(1, token.size() - 2);

@@ -29,11 +29,13 @@ struct Notation {
   bool has_python_words = false;
   bool is_ascii = false;
   bool is_raw = false;  // keys are bare, and nothing is escaped
+  bool is_indented = false;
 };
 
 inline constexpr Notation spaced_json = {};
 inline constexpr Notation compact_json = {"\"", ",", ":"};
 inline constexpr Notation ascii_json = {"\"", ", ", ": ", false, true};
+inline constexpr Notation indented_json = {"\"", ",", ": ", false, false, false, true};
 inline constexpr Notation python = {"'", ", ", ": ", true};
 inline constexpr Notation double_quoted_python = {"\"", ", ", ": ", true};
 inline constexpr Notation gemma = {"<|\"|>", ",", ":", false, false, true};
@@ -53,8 +55,10 @@ inline std::string spell(std::string_view text, const Notation& notation) {
     for (const char byte : text.substr(1, length - 1))
       code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
 
-    if (const std::size_t named = std::string_view("\n\r\t").find(text[0]); named < 3) {
-      body += {'\\', "nrt"[named]};
+    if (const std::size_t named = std::string_view("\n\r\t\b\f").find(text[0]); named < 5) {
+      body += {'\\', "nrtbf"[named]};
+    } else if (code < 0x20 && notation.has_python_words) {
+      body += fmt::format("\\x{:02x}", code);
     } else if (text[0] == '\\' || text[0] == notation.quote[0]) {
       body += {'\\', text[0]};
     } else if (code < 0x20 || (notation.is_ascii && length > 1)) {
@@ -66,19 +70,24 @@ inline std::string spell(std::string_view text, const Notation& notation) {
   return fmt::format("{0}{1}{0}", notation.quote, body);
 }
 
-inline std::string spell(const Value& value, const Notation& notation) {
+inline std::string spell(const Value& value, const Notation& notation, std::size_t depth = 0) {
   if (value.type == Type::String) return spell(value.text, notation);
   if (notation.has_python_words && value.type == Type::Null) return "None";
   if (notation.has_python_words && value.type == Type::Boolean)
     return value.text == "true" ? "True" : "False";
   if (value.type != Type::Array && value.type != Type::Object) return value.text;
+  const auto new_line = [&](std::size_t level) {
+    return notation.is_indented && !value.items.empty() ? '\n' + std::string(2 * level, ' ') : "";
+  };
   std::string body;
   for (const Value& item : value.items) {
     if (!body.empty()) body += notation.comma;
+    body += new_line(depth + 1);
     if (value.type == Type::Object)
       body.append(notation.is_raw ? item.key : spell(item.key, notation)).append(notation.colon);
-    body += spell(item, notation);
+    body += spell(item, notation, depth + 1);
   }
+  body += new_line(depth);
   return value.type == Type::Array ? '[' + body + ']' : '{' + body + '}';
 }
 

@@ -22,6 +22,17 @@ namespace tokenstop::testing::detail::turns {
 
 enum class Thinking : std::uint8_t { None, ClosedInPrompt, Written, OpenedInPrompt };
 
+/// How a turn strays from its template. One that does is never cut.
+enum class Slip : std::uint8_t {
+  None,
+  NameLast,
+  ArgumentsInString,
+  NoCloser,
+  Sketch,           // a call in mid-thought, which is only reasoning
+  LateThinkingEnd,  // the thinking closes after the calls,
+  NoThinkingEnd,    // or never
+};
+
 struct Call {
   std::string name;
   Value arguments;
@@ -37,6 +48,12 @@ struct Turn {
   std::vector<Call> calls = {};
   std::string after_calls = {};
   std::size_t cap = npos;  // in bytes
+  bool has_python_scalars = false;
+  Slip slip = Slip::None;
+
+  bool calls_in_thinking() const {
+    return slip >= Slip::LateThinkingEnd && thinking >= Thinking::Written && !calls.empty();
+  }
 };
 
 /// A stretch of a turn's text: reasoning, the answer, one call, or Hidden for markup.
@@ -44,6 +61,7 @@ struct Stretch {
   Channel channel;
   std::string text;
   std::size_t first_cap = 0;  // before this offset, a cut would leave in doubt what it is
+  std::size_t arguments_end = npos;
 };
 
 using Fields = std::initializer_list<std::pair<std::string_view, std::string>>;
@@ -64,11 +82,13 @@ inline std::string write_arguments(const Value& arguments, const Turn& turn) {
   constexpr std::array types = {"null", "boolean", "number", "number", "string", "array", "object"};
   const Arguments& syntax = turn.format->arguments;
   const Notation& notation = syntax.notation != nullptr ? *syntax.notation : *turn.json;
+  if (turn.slip == Slip::ArgumentsInString) return spell(spell(arguments, notation), notation);
   if (syntax.each.empty()) return spell(arguments, notation);
   std::string text;
   for (const Value& value : arguments.items) {
     const bool is_string = value.type == Type::String;
-    const std::string raw = is_string ? value.text : spell(value, notation);
+    const bool is_python = turn.has_python_scalars && value.type < Type::String;
+    const std::string raw = is_string ? value.text : spell(value, is_python ? python : notation);
     const bool needs_cdata = is_string && raw.find_first_of("<&\n") != npos;
     if (!text.empty()) text += syntax.separator;
     text += filled(syntax.each, {{"$key", value.key},
@@ -81,6 +101,8 @@ inline std::string write_arguments(const Value& arguments, const Turn& turn) {
   return text;
 }
 
+inline constexpr std::string_view leading_name = R"("name": "$name", )";
+
 inline Stretch write_call(const Turn& turn, std::size_t index) {
   const auto fill = [&](std::string_view pattern) {
     return filled(pattern, {{"$name", turn.calls[index].name},
@@ -89,8 +111,41 @@ inline Stretch write_call(const Turn& turn, std::size_t index) {
                             {"$count", std::to_string(index + 1)},
                             {"$id", fmt::format("call{:05}", index)}});
   };
-  const std::string_view each = turn.format->calls.each;
-  return {Channel::ToolCall, fill(each), fill(each.substr(0, each.find("$args"))).size() + 1};
+  constexpr std::string_view args = "$args";
+  std::string each(turn.format->calls.each);
+  if (turn.slip == Slip::NameLast) {
+    each.erase(each.find(leading_name), leading_name.size());
+    each.insert(each.find(args) + args.size(), R"(, "name": "$name")");
+  }
+  const std::size_t at = each.find(args);
+  return {Channel::ToolCall, fill(each), fill(each.substr(0, at)).size() + 1,
+          fill(each.substr(0, at + args.size())).size()};
+}
+
+inline Call simple_call(std::string name) {
+  return {std::move(name), {Type::Object, "", {{Type::String, "Paris", {}, "city"}}}};
+}
+
+/// The line breaks before the calls only part them from a text.
+inline std::string_view calls_opener(const Format& format, bool follows_text) {
+  return follows_text ? format.calls.open : tokenstop::detail::skip_blanks(format.calls.open);
+}
+
+inline std::string write_reasoning(const Turn& turn) {
+  if (turn.slip != Slip::Sketch) return turn.reasoning;
+  Turn sketch{turn.format};
+  sketch.calls = {simple_call("get_weather")};
+  return fmt::format("{}{}{}{} No.", turn.reasoning,
+                     calls_opener(*turn.format, !turn.reasoning.empty()),
+                     write_call(sketch, 0).text, turn.format->calls.close);
+}
+
+/// Takes away the token that ends a text, if one does.
+inline void drop_closer(std::string& text, const Format& format) {
+  for (const std::string_view token : format.tokens) {
+    const std::size_t at = text.rfind(token);
+    if (at != npos && at + token.size() == text.size()) return text.resize(at);
+  }
 }
 
 inline std::vector<Stretch> write_stretches(const Turn& turn) {
@@ -101,8 +156,8 @@ inline std::vector<Stretch> write_stretches(const Turn& turn) {
   };
   if (turn.thinking == Thinking::Written) add(Channel::Hidden, format.thinking.open);
   if (turn.thinking >= Thinking::Written) {
-    add(Channel::Reasoning, turn.reasoning);
-    add(Channel::Hidden, format.thinking.close);
+    add(Channel::Reasoning, write_reasoning(turn));
+    if (!turn.calls_in_thinking()) add(Channel::Hidden, format.thinking.close);
   }
   if (!turn.answer.empty() || turn.calls.empty()) {
     add(Channel::Hidden, format.answer.open);
@@ -110,14 +165,15 @@ inline std::vector<Stretch> write_stretches(const Turn& turn) {
     add(Channel::Hidden, format.answer.close);
   }
   if (!turn.calls.empty()) {
-    // The line breaks before the calls only part them from an answer.
-    const std::string_view open = format.calls.open;
-    add(Channel::Hidden, turn.answer.empty() ? tokenstop::detail::skip_blanks(open) : open);
+    add(Channel::Hidden, calls_opener(format, !turn.answer.empty() || turn.calls_in_thinking()));
     for (std::size_t index = 0; index < turn.calls.size(); ++index) {
       if (index != 0) add(Channel::Hidden, format.calls.separator);
       stretches.push_back(write_call(turn, index));
     }
-    add(Channel::Hidden, format.calls.close);
+    if (!format.calls.close.empty()) add(Channel::Hidden, format.calls.close);
+    if (turn.slip == Slip::NoCloser) drop_closer(stretches.back().text, format);
+    if (turn.calls_in_thinking() && turn.slip == Slip::LateThinkingEnd)
+      add(Channel::Hidden, format.thinking.close);
     add(Channel::Answer, turn.after_calls);
   }
   add(Channel::Hidden, format.end);
@@ -146,6 +202,7 @@ struct WrittenTurn {
       is_cut = end != npos;
       if (stretch.channel == Channel::ToolCall) {
         ends_in_call = end < stretch.text.size();
+        ends_in_arguments = end < stretch.arguments_end;
         whole_calls += ends_in_call ? 0U : 1U;
       }
       if (is_cut) stretch.text.resize(end);
@@ -161,6 +218,7 @@ struct WrittenTurn {
   std::size_t whole_calls = 0;
   bool is_cut = false;
   bool ends_in_call = false;
+  bool ends_in_arguments = false;
 
  private:
   /// The first place in the stretch, at or past the cap, where the turn may end.
