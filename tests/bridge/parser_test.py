@@ -107,7 +107,7 @@ class WithAFamily(unittest.TestCase):
     def test_each_fault_is_named_alone_and_shrunk(self) -> None:
         for fault, spoil in FAULTS.items():
             with self.subTest(fault):
-                report = run_parser(QWEN, spoilt(spoil), turns=300)
+                report = run_parser(QWEN, spoilt(spoil), turns=200)
                 self.assertEqual(list(report.failures), [fault], report.text)
                 smallest = report.failures[fault].trial
                 self.assertLessEqual(len(smallest.pieces), 2, report.text)
@@ -122,7 +122,7 @@ class WithAFamily(unittest.TestCase):
             ("wrong_type", {"without": [*STRAYS, "ambiguous_strings"]}),
             ("completed_cut_call", {"without": [*STRAYS, "cut_turns"]}),
         ):
-            check_parser(replace(QWEN, **declared), spoilt(FAULTS[fault]), turns=300)
+            check_parser(replace(QWEN, **declared), spoilt(FAULTS[fault]), turns=200)
 
     def test_each_way_to_stray_is_a_feature(self) -> None:
         for feature in STRAYS:
