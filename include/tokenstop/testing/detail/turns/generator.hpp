@@ -181,7 +181,8 @@ class TurnGenerator {
       if (format_.tokens.empty() && !format_.thinking.close.empty())
         markers.emplace_back("</think>");
     }
-    return (random_.one_in(8) ? random_.pick(blanks) : "") + words(markers, 120);
+    const std::string start = random_.one_in(8) ? random_.pick(blanks) : "";
+    return start + words(markers, 120);
   }
 
   std::string prose(bool follows_thinking) {
@@ -196,7 +197,8 @@ class TurnGenerator {
           follows_thinking && tokenstop::detail::trim(format_.thinking.close) == token;
       if (mentions_ && (is_opener || is_spent)) markers.push_back(token);
     }
-    return (random_.one_in(10) ? "  " : "") + words(markers, 400);
+    const std::string start = random_.one_in(10) ? "  " : "";
+    return start + words(markers, 400);
   }
 
   std::string words(const std::vector<std::string_view>& markers, std::size_t huge_one_in) {
