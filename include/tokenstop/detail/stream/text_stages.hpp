@@ -96,21 +96,9 @@ class TextStages {
   }
 
   /// Gets all that reading `length` bytes of the room can need, and then ending the row, so that
-  /// neither can fail half-way. A copy of the marker stage reads them first, to count.
+  /// neither can fail half-way.
   void reserve(Held& held, std::size_t length, std::string_view hidden_piece) {
-    if (markers_.section()) {
-      MarkerStage ahead = markers_;
-      std::size_t count = 0;
-      if (!hidden_piece.empty()) {
-        count += ahead.skim(held.text().all(), {Sequel::Hidden, hidden_piece});
-        if (const CompiledMarker* marker = ahead.find_hidden(hidden_piece)) {
-          ahead.take_hidden(*marker);
-        }
-      }
-      const TextView text = held.text().all(length);
-      count += ahead.skim(text);
-      held.reserve_markers(count + ahead.most_markers_left(text.end()));
-    }
+    if (markers_.section()) held.reserve_markers(most_markers(held.text(), length, hidden_piece));
     for (FinderStage& finder : finders_) finder.reserve(held.text().size() + length);
   }
 
@@ -147,6 +135,26 @@ class TextStages {
   }
 
  private:
+  /// For a short piece, as if every byte were a marker, and a hidden token one more. That would be
+  /// many times a long piece's size, so a copy of the marker stage reads such a one first, to
+  /// count.
+  std::size_t most_markers(const HeldText& held, std::size_t length,
+                           std::string_view hidden_piece) const noexcept {
+    constexpr std::size_t few = 64;
+    const TextView text = held.all(length);
+    if (const std::size_t most = markers_.most_markers_left(text.end() + 1); most <= few)
+      return most;
+
+    MarkerStage ahead = markers_;
+    std::size_t count = 0;
+    if (!hidden_piece.empty()) {
+      count += ahead.skim(held.all(), {Sequel::Hidden, hidden_piece});
+      if (const auto* const marker = ahead.find_hidden(hidden_piece)) ahead.take_hidden(*marker);
+    }
+    count += ahead.skim(text);
+    return count + ahead.most_markers_left(text.end());
+  }
+
   void read_to(Offset end, Held& held, const Rules<Token>& rules, Sequel sequel) noexcept {
     if (reason_) return;
     const TextView text{held.text().view(held.text().begin(), end), held.text().begin()};
