@@ -121,7 +121,7 @@ template <class Section>
 std::vector<CompiledSection> compile_markup(const std::vector<Section>& sections) {
   std::vector<CompiledSection> compiled(sections.size());
   const auto named = [&](std::string_view name) { return &compiled[find_section(sections, name)]; };
-  const auto watch = [](ByteSet& set, char byte) { set[static_cast<unsigned char>(byte)] = true; };
+  const auto watch = [](ByteSet& set, char key) { set[static_cast<unsigned char>(key)] = true; };
   for (const Section& given : sections) {
     CompiledSection& section = *named(given.name);
     section.name = given.name;
