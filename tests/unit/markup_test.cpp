@@ -57,6 +57,16 @@ TEST_CASE("a marker waits for what must follow it, but not for ever") {
   CHECK(channel_after(0, "gone") == Channel::Answer);
 }
 
+TEST_CASE("a hidden token in mid-text does not fall back on a leading marker") {
+  Rules rules;
+  rules.hidden = {9};
+  rules.markup =
+      Markup("a", {{"a", Channel::Answer, {{"<x>", "b", false, {"go"}}, {"<x>", "b", true}}},
+                   {"b", Channel::Reasoning}});
+  CHECK(parts_of(result_of(rules, {"Oh ", {9, "<x>"}, "no!"})) == Lines{R"(answer 0 "Oh no!")"});
+  CHECK(parts_of(result_of(rules, {{9, "<x>"}, "no!"})) == Lines{R"(reasoning 0 "no!")"});
+}
+
 TEST_CASE("a row that must answer masks EOS in its thinking, until it has written a call") {
   Rules rules = qwen3_rules();
   rules.must_answer = true;
