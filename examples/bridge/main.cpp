@@ -39,8 +39,7 @@ bool check_remote() {
 int main(int argc, char** argv) {
   CLI::App app(
       "Runs the harness on a decode loop or a parser in another process, over JSON lines on "
-      "standard input "
-      "and output. The protocol is in docs/bridge.md.",
+      "standard input and output. The protocol is in docs/bridge.md.",
       "bridge");
   return run_main(app, argc, argv, [] {
 #ifdef SIGPIPE

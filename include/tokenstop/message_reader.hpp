@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -43,14 +44,13 @@ class MessageReader {
   explicit MessageReader(const ChatRequest<Token>& request,
                          CallDelivery delivery = CallDelivery::Streamed)
       : context_(request.context_),
-        markup_(request.rules.markup.value_or(Markup())),
-        has_markup_(request.rules.markup.has_value()),
+        markup_(request.rules.markup),
         hides_tokens_(!request.rules.hidden.empty()),
-        section_(&markup_.start()),
+        section_(markup_ ? &markup_->start() : nullptr),
         calls_(*context_),
         out_(delivery == CallDelivery::Whole, context_->tools.parallel) {
     if (request.rules.raw_bytes) detail::raise(Error("MessageReader: raw_bytes is no text"));
-    if (section_->channel == Channel::ToolCall) open_block({});
+    if (section_ && section_->channel == Channel::ToolCall) open_block({});
   }
 
   /// Give it every delta of the row, in order. The events last until the next call. If memory
@@ -76,7 +76,7 @@ class MessageReader {
   /// Markers cut the text into spans. A part has all of its span but the first blanks.
   void read_text(std::string_view text, Span<const PartDelta> parts,
                  Span<const MarkerDelta> markers) {
-    if (!has_markup_) return out_.add_text(Channel::Answer, text);
+    if (!markup_) return out_.add_text(Channel::Answer, text);
     const PartDelta* part = parts.begin();
     std::size_t begin = marker_left_;
     const auto read_up_to = [&](std::size_t end) {
@@ -179,16 +179,15 @@ class MessageReader {
   }
 
   const Markup::Section& named(std::string_view name) const {
-    const std::size_t index = detail::find_section(markup_.sections(), name);
-    if (index == markup_.sections().size()) {
+    const std::size_t index = detail::find_section(markup_->sections(), name);
+    if (index == markup_->sections().size()) {
       detail::raise(Error("MessageReader: the delta is from a row with another markup"));
     }
-    return markup_.sections()[index];
+    return markup_->sections()[index];
   }
 
   std::shared_ptr<const detail::CallContext> context_;
-  Markup markup_;
-  bool has_markup_;
+  std::optional<Markup> markup_;
   bool hides_tokens_;
   const Markup::Section* section_;
   detail::CallReader calls_;

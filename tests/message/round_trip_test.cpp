@@ -8,6 +8,7 @@
 #include <tokenstop/message_reader.hpp>
 #include <tokenstop/stream.hpp>
 #include <tokenstop/testing/catch2.hpp>
+#include <tokenstop/testing/parser_check.hpp>
 
 #include "../support/catch.hpp"
 
@@ -118,9 +119,7 @@ bool has_first_calls(const Reading& reading, const turns::Turn& turn) {
 void check_turn(const turns::Turn& turn, bool has_tools, Random& random) {
   const turns::Format& format = *turn.format;
   const turns::WrittenTurn written(turn);
-  INFO(fmt::format("{} {}, tools {}\n{}{}", format.family, format.variant, has_tools,
-                   turns::line("prompt", std::vector{written.prompt}),
-                   turns::line("text", std::vector{written.text})));
+  CAPTURE(format.family, format.variant, has_tools, written.prompt, written.text);
   std::set<std::string> messages;
   // Hidden tokens are left out of text, and a sketch is text.
   const bool may_hide = turn.slip != turns::Slip::Sketch;
@@ -192,19 +191,21 @@ TEST_CASE("A parser that reads nothing fails, on the smallest turns") {
   CHECK_THAT(to_string(report), mentions("leaked_marker, in "));
 }
 
-TEST_CASE("The check reads arguments as a JSON library does") {
-  const std::string whole =
-      R"( {"a": [-0.5e+1, 10, 2E3, true, false, null, {}, []], "b": "\n\/\u00fc\u4e16\ud83d\ude42\u0041"} )";
-  for (std::size_t at = 0; at < whole.size(); ++at) {
-    for (const char* other : {"", "0", "\n", ",", "\"", "-", "\\", "\xFF"}) {
-      const std::string text = std::string(whole).replace(at, 1, other);
-      const auto expected = nlohmann::json::parse(text, nullptr, false);
-      const std::optional<turns::Value> value = turns::JsonReader::read_object(text);
-      INFO(tokenstop::detail::escape(text));
-      REQUIRE(value.has_value() == expected.is_object());
-      if (value) CHECK(nlohmann::json::parse(spell(*value, turns::ascii_json)) == expected);
-    }
-  }
+TEST_CASE("The check reads arguments as a client does") {
+  const turns::ReadArguments meant(R"({"a": [2.5, 7], "b": "\u00fc"})");
+  const auto verdict_on = [&](std::string_view text) -> turns::Verdict {
+    const turns::ReadArguments got(text);
+    return got ? turns::compare(meant, got) : ParserFault::InvalidArguments;
+  };
+  CHECK(!verdict_on(" {\"b\":\"\xC3\xBC\",\"a\":[25e-1,7]}\n"));
+  CHECK(verdict_on(R"({"a": [2.5, 7.0], "b": "\u00fc"})") == ParserFault::WrongType);
+  CHECK(verdict_on(R"({"a": [2.5, "7"], "b": "\u00fc"})") == ParserFault::WrongType);
+  CHECK(verdict_on(R"({"a": [2.5, -7], "b": "\u00fc"})") == ParserFault::WrongArguments);
+  CHECK(verdict_on(R"({"a": [2.5, 7], "c": 1})") == ParserFault::WrongArguments);
+  CHECK(verdict_on(R"({"a": 1, "a": [2.5, 7], "b": "\u00fc"})") == ParserFault::WrongArguments);
+  using namespace std::string_view_literals;
+  for (const auto text : {""sv, "[]"sv, "{}{}"sv, "{}\0x"sv, "\xEF\xBB\xBF{}"sv, "{\"\xFF\": 1}"sv})
+    CHECK(verdict_on(text) == ParserFault::InvalidArguments);
 }
 
 }  // namespace round_trip

@@ -1,7 +1,7 @@
 #pragma once
 
-/// Checks a reasoning or tool-call parser, with no decode loop. It needs fmt, and no test
-/// framework.
+/// Checks a reasoning or tool-call parser, with no decode loop. It needs fmt and nlohmann/json:
+/// link tokenstop::testing and tokenstop::json.
 
 #include <cstddef>
 #include <cstdint>
@@ -31,9 +31,9 @@ inline ParserFailure failure_of(ParserFault fault, std::size_t count, const Exam
   const Format& format = *example.turn.format;
   if (!format.family.empty()) {
     failure.account += line("format", trim(fmt::format("{} {}", format.family, format.variant)));
-    failure.account += line("prompt", tokenstop::detail::quote(failure.trial.prompt));
+    failure.account += line("prompt", show(failure.trial.prompt));
   }
-  failure.account += line("pieces", failure.trial.pieces);
+  failure.account += line("pieces", show(failure.trial.pieces));
   if (failure.trial.is_cut) failure.account += line("ending", "a cap");
   const Findings findings = examiner.examine(example.cuts);
   failure.account += findings.count(fault) != 0

@@ -57,8 +57,7 @@ inline std::string to_string(const ParserReport& report) {
     text +=
         fmt::format("Waived, and broken in {}: {}\n", counted(count, "turn"), broken_rule(fault));
   if (report.checked.empty()) return text + "The adapter reported nothing to check.\n";
-  return text + "Checked: " + detail::joined(report.checked, [](auto name) { return name; }) +
-         ".\n";
+  return text + "Checked: " + detail::listed(report.checked) + ".\n";
 }
 
 }  // namespace tokenstop::testing

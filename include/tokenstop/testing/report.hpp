@@ -63,9 +63,7 @@ struct Report {
 
 /// The report for a reader. It holds no control character but the newline.
 inline std::string to_string(const Report& report) {
-  const auto listed = [](const std::vector<std::string_view>& names) {
-    return names.empty() ? "nothing" : detail::joined(names, [](auto name) { return name; });
-  };
+  using detail::listed;
   std::string text = fmt::format("{}: {}, seed {}, {}\n", report.passed() ? "Passed" : "FAILED",
                                  detail::counted(report.scenarios, "scenario"), report.seed,
                                  report.checked.empty() && report.turned_off.empty()

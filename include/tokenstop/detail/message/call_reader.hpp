@@ -53,7 +53,7 @@ class CallReader {
                                   rest.match_any(context_->closers).match != Match::No ||
                                   rest.match(context_->punctuation).match != Match::No;
     const bool is_whole = phase_ == Phase::InCall
-                              ? is_reported_
+                              ? sent_ == Sent::All
                               : phase_ == Phase::Between && has_whole_call_ && has_only_closers;
     keep(std::exchange(window_, {}));
     if (is_whole) return drop();
@@ -81,6 +81,9 @@ class CallReader {
     GivingBack,
     AfterBrackets,  // those of a malformed call have closed, so its list may go on
   };
+
+  /// Of the call that is being read.
+  enum class Sent : std::uint8_t { Nothing, Name, All };
 
   void run(bool is_final, MessageBuilder& out) {
     Input in{window_, is_final};
@@ -149,27 +152,28 @@ class CallReader {
       reader_.emplace<ArgumentsReader>(*context_, form);
     }
     takes_bare_name_ &= form.syntax == Syntax::Python;
-    is_begun_ = is_reported_ = false;
+    sent_ = Sent::Nothing;
     phase_ = Phase::InCall;
     return Step::Again;
   }
 
   Step read_call(Input& in, MessageBuilder& out) {
     const auto is_refused = [&] {
-      return needs_offered_ && !is_begun_ && !call_.name.empty() && !context_->offered(call_.name);
+      return needs_offered_ && sent_ == Sent::Nothing && !call_.name.empty() &&
+             !context_->offered(call_.name);
     };
     const Step step = is_refused()
                           ? Step::Failed
                           : visit_reader([&](auto& reader) { return reader.read(in, call_); });
-    if (!call_.name.empty() && call_.has_arguments && !is_reported_ && !is_refused()) {
-      if (!std::exchange(is_begun_, true)) out.begin_call(call_.name, call_.id);
+    if (!call_.name.empty() && call_.has_arguments && sent_ != Sent::All && !is_refused()) {
+      if (sent_ == Sent::Nothing) out.begin_call(call_.name, call_.id);
       out.add_arguments(call_.json);
       call_.json.clear();
       if (call_.is_complete) out.end_call();
-      is_reported_ = call_.is_complete;
-      has_whole_call_ |= is_reported_;
+      sent_ = call_.is_complete ? Sent::All : Sent::Name;
+      has_whole_call_ |= call_.is_complete;
     }
-    if (is_reported_ && step != Step::Failed) drop_read(in);
+    if (sent_ == Sent::All && step != Step::Failed) drop_read(in);
     if (step == Step::Failed || is_refused()) {
       return fail(
           step == Step::Done ? 0 : visit_reader([](auto& reader) { return reader.depth(); }), out);
@@ -302,8 +306,7 @@ class CallReader {
   const CallForm* form_ = nullptr;  // of the last call, unless prose has come since
   CallSoFar call_;
   std::variant<std::monostate, ObjectReader, ArgumentsReader, TagReader> reader_;
-  bool is_begun_ = false;     // its name has been sent,
-  bool is_reported_ = false;  // and all of its arguments
+  Sent sent_ = Sent::Nothing;
 
   std::size_t depth_ = 0;  // of a malformed call's brackets
   const Markup::Quote* quote_ = nullptr;

@@ -62,17 +62,17 @@ class Costs {
   /// A class that goes beyond ASCII is a list, tried in turn, to which (?i) adds the other cases.
   static Work cost_of_byte(const Item& item, bool caseless) {
     if (item.kind == Item::BackReference) return caseless ? 8 : 2;
-    if (!starts_with(item.text, "[")) return caseless || starts_with(item.text, "\\") ? 3 : 2;
+    if (!begins_with(item.text, "[")) return caseless || begins_with(item.text, "\\") ? 3 : 2;
     Work cost = 2 + (caseless ? static_cast<Work>(item.text.size()) : 0);  // k adds U+212A
     for (std::string_view rest = item.text; !rest.empty(); rest.remove_prefix(1)) {
       const bool high = static_cast<unsigned char>(rest[0]) >= 0xC0 ||
-                        starts_with_any(rest, {"\\x", "\\o", "\\N"}) ||
+                        begins_with_any(rest, {"\\x", "\\o", "\\N"}) ||
                         (rest[0] == '\\' && has_digit_at(rest, 1));
       const bool property =
-          starts_with_any(rest, {"[:", "\\p", "\\P", "\\d", "\\D", "\\w", "\\W", "\\s", "\\S"});
+          begins_with_any(rest, {"[:", "\\p", "\\P", "\\d", "\\D", "\\w", "\\W", "\\s", "\\S"});
       if (high) cost += caseless ? 12 : 1;
       if (property) cost += 3;
-      if (starts_with_any(rest, {"\\h", "\\H", "\\v", "\\V"})) cost += 8;  // each is a list itself
+      if (begins_with_any(rest, {"\\h", "\\H", "\\v", "\\V"})) cost += 8;  // each is a list itself
     }
     return cost;
   }
@@ -82,7 +82,7 @@ class Costs {
     std::size_t least = 1;
     for (std::size_t at = 1; at < text.size(); ++at) {
       if (text[at] != '{') continue;
-      if (at >= 2 && starts_with_any(text.substr(at - 2), {"\\x", "\\o"})) continue;
+      if (at >= 2 && begins_with_any(text.substr(at - 2), {"\\x", "\\o"})) continue;
       const std::size_t digits = (std::min)(text.find_first_not_of(" \t", at + 1), text.size());
       std::uint16_t count = 0;
       std::from_chars(text.data() + digits, text.data() + text.size(), count);

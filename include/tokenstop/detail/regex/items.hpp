@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "../support/text.hpp"
 #include "pcre2.hpp"
 
 namespace tokenstop::detail::regex {
@@ -20,40 +21,36 @@ struct Item {
   std::string_view text;  // with its quantifier, and any comment after it
 };
 
-inline bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
-
-inline bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> list) {
-  return std::any_of(list.begin(), list.end(), [&](auto one) { return starts_with(text, one); });
+inline bool begins_with_any(std::string_view text, std::initializer_list<std::string_view> list) {
+  return std::any_of(list.begin(), list.end(), [&](auto one) { return begins_with(text, one); });
 }
 
 inline bool has_digit_at(std::string_view text, std::size_t index) {
-  return index < text.size() && text[index] >= '0' && text[index] <= '9';
+  return index < text.size() && is_digit(text[index]);
 }
 
 /// The "im-s" of a text that starts with "(?im-s".
 inline std::string_view flags_of(std::string_view text) {
-  if (!starts_with(text, "(?")) return {};
+  if (!begins_with(text, "(?")) return {};
   text.remove_prefix(2);
   return text.substr(0, text.find_first_not_of("aimnrsxDJPSTUW^-"));
 }
 
 inline Item::Kind kind_of(std::string_view text) {
-  if (starts_with_any(text, {"(?R", "(?&", "(?P>", "(?+", "\\g<", "\\g'"})) return Item::Call;
-  if (starts_with(text, "(?") && has_digit_at(text, starts_with(text, "(?-") ? 3 : 2)) {
+  if (begins_with_any(text, {"(?R", "(?&", "(?P>", "(?+", "\\g<", "\\g'"})) return Item::Call;
+  if (begins_with(text, "(?") && has_digit_at(text, begins_with(text, "(?-") ? 3 : 2)) {
     return Item::Call;
   }
-  if (starts_with_any(text, {"(?P=", "\\g", "\\k"})) return Item::BackReference;
-  if (starts_with(text, "\\") && has_digit_at(text, 1)) return Item::BackReference;
-  if (starts_with_any(text, {"(?<=", "(?<!", "(?<*"})) return Item::LookBehind;
-  if (starts_with(text, "(?") && starts_with(text.substr(2 + flags_of(text).size()), ")")) {
+  if (begins_with_any(text, {"(?P=", "\\g", "\\k"})) return Item::BackReference;
+  if (begins_with(text, "\\") && has_digit_at(text, 1)) return Item::BackReference;
+  if (begins_with_any(text, {"(?<=", "(?<!", "(?<*"})) return Item::LookBehind;
+  if (begins_with(text, "(?") && begins_with(text.substr(2 + flags_of(text).size()), ")")) {
     return Item::Flags;
   }
-  if (starts_with(text, "(")) return Item::Open;
-  if (starts_with(text, "|")) return Item::Or;
-  if (starts_with(text, ")")) return Item::Close;
-  return starts_with_any(text, {"$", "\\Z", "\\z"}) ? Item::EndAnchor : Item::Other;
+  if (begins_with(text, "(")) return Item::Open;
+  if (begins_with(text, "|")) return Item::Or;
+  if (begins_with(text, ")")) return Item::Close;
+  return begins_with_any(text, {"$", "\\Z", "\\z"}) ? Item::EndAnchor : Item::Other;
 }
 
 /// Whether the end of `prefix` lies inside \Q...\E. Only there does PCRE2 get past the bad \y.

@@ -121,11 +121,11 @@ class Pattern {
 
     const std::string_view text = first->text;
     const std::size_t quantifier =
-        starts_with(text, ".")                                              ? 1
-        : starts_with(text, "[")                                            ? text.rfind(']') + 1
-        : starts_with_any(text, {"\\w", "\\W", "\\s", "\\S", "\\d", "\\D"}) ? 2
+        begins_with(text, ".")                                              ? 1
+        : begins_with(text, "[")                                            ? text.rfind(']') + 1
+        : begins_with_any(text, {"\\w", "\\W", "\\s", "\\S", "\\d", "\\D"}) ? 2
                                                                             : 0;
-    if (!starts_with_any(text.substr(quantifier), {"*", "+"})) return std::nullopt;
+    if (!begins_with_any(text.substr(quantifier), {"*", "+"})) return std::nullopt;
     return LeadingRepeat{first->position, first[1].position};
   }
 

@@ -31,7 +31,7 @@ inline std::size_t caseless_ranges(std::string_view source) {
   for (; !source.empty(); source.remove_prefix(1)) {
     if (source[0] == '-') ++dashes;
     if (static_cast<unsigned char>(source[0]) >= 0xE0) ++high_characters;
-    if (starts_with_any(source, {"\\x{", "\\o{", "\\N{"})) ++high_characters;
+    if (begins_with_any(source, {"\\x{", "\\o{", "\\N{"})) ++high_characters;
   }
   return (std::min)(dashes, high_characters);
 }
@@ -78,17 +78,17 @@ inline bool nests_look_behind(const std::vector<Item>& items) {
 inline std::optional<std::string> refusal(std::string_view source, const pcre2_code_8* code,
                                           const std::vector<Item>& items) {
   // Options such as (*UTF) come before the first item.
-  if (starts_with(source, "(*")) return "uses (*...), which is not supported";
+  if (begins_with(source, "(*")) return "uses (*...), which is not supported";
   for (const Item& item : items) {
     if (item.kind == Item::Quoted) continue;
-    if (starts_with(item.text, "(*")) return "uses (*...), which is not supported";
-    if (starts_with(item.text, "(?[")) return "uses (?[...]), which is not supported";
-    if (starts_with_any(item.text, {"\\C", "\\K", "\\G", "\\X"})) {
+    if (begins_with(item.text, "(*")) return "uses (*...), which is not supported";
+    if (begins_with(item.text, "(?[")) return "uses (?[...]), which is not supported";
+    if (begins_with_any(item.text, {"\\C", "\\K", "\\G", "\\X"})) {
       return "uses " + std::string(item.text.substr(0, 2)) + ", which is not supported";
     }
     // Perl and Python read a repeat here, and PCRE2 before 10.43 reads text.
     const std::string_view rest = source.substr(item.position);
-    if (starts_with(rest, "{,") && has_digit_at(rest, 2)) return "uses {,n}; write {0,n}";
+    if (begins_with(rest, "{,") && has_digit_at(rest, 2)) return "uses {,n}; write {0,n}";
   }
   if (ends_in_anchor(items)) {
     return "ends in the anchor $, \\Z or \\z, and a stream's text has no end until it stops";

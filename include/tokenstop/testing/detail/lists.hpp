@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "../../detail/support/text.hpp"
 #include "../scenario.hpp"
 
 // Strings and vectors by index, with ranges clamped to the list.
@@ -45,6 +47,19 @@ void append(List& list, const List& items) {
 template <class List>
 void erase_at(List& list, std::size_t first, std::size_t count = 1) {
   list.erase(iterator_at(list, first), iterator_at(list, first + count));
+}
+
+/// Whether taking bytes out of `whole` can give `part`.
+inline bool is_subsequence(std::string_view part, std::string_view whole) {
+  for (const char byte : whole) {
+    if (!part.empty() && part[0] == byte) part.remove_prefix(1);
+  }
+  return part.empty();
+}
+
+inline std::string without_blanks(std::string text) {
+  text.erase(std::remove_if(text.begin(), text.end(), tokenstop::detail::is_blank), text.end());
+  return text;
 }
 
 inline std::string concatenated(const std::vector<std::string>& strings) {

@@ -181,7 +181,7 @@ inline bool adapt_and_fit(Script& script, const Profile& profile, const Tokenize
   std::optional<std::size_t> taken = ending_of(script, design_of(profile));
   if (!taken) {
     if (has_eos) {
-      script.samples.push_back(tokenizer.eos_of(script));
+      script.samples.push_back(tokenizer.eos_with(script.eos[0]));
     } else if (!script.max_tokens) {
       script.max_tokens = script.samples.size();
     }

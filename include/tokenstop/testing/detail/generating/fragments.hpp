@@ -68,9 +68,7 @@ inline std::string draw_text(Source& source, const PlainRules& rules) {
 }
 
 inline Sample draw_eos(Source& source, const PlainRules& rules) {
-  const std::vector<Sample>& all = source.tokenizer.eos();
-  const Token id = pick_stop(source, rules.eos);
-  return *std::find_if(all.begin(), all.end(), [&](const Sample& eos) { return eos.id == id; });
+  return source.tokenizer.eos_with(pick_stop(source, rules.eos));
 }
 
 inline Phrase draw_invalid_bytes(Source& source) {

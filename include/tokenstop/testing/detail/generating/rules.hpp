@@ -92,7 +92,8 @@ inline void draw_short_stops(Source& source, DrawnRules& rules) {
   for (auto left = count_if(has_sequences); left > 0; --left) {
     Phrase phrase = source.short_phrase(3);
     if (!rules.eos.empty() && source.oddly(16)) {
-      insert_at(phrase, source.random.below(phrase.size() + 1), {source.tokenizer.eos_of(rules)});
+      insert_at(phrase, source.random.below(phrase.size() + 1),
+                {source.tokenizer.eos_with(rules.eos[0])});
     }
     phrase.resize(source.at_most(&Sizes::stop_length, phrase.size()));
     if (!phrase.empty()) rules.phrases.push_back(phrase);
@@ -166,7 +167,7 @@ inline std::string draw_stop_near_markers(Source& source, const PlainRules& rule
 
 /// A stop that runs into the piece of EOS, or lies within it.
 inline std::string draw_stop_near_eos(Source& source, const PlainRules& rules) {
-  const auto piece = characters(source.tokenizer.eos_of(rules).piece);
+  const auto piece = characters(source.tokenizer.eos_with(rules.eos[0]).piece);
   if (piece.empty()) return source.short_word(2);
   const std::size_t end = source.random.between(1, piece.size());
   if (source.random.one_in(3)) return concatenated(slice(piece, source.random.below(end), end));

@@ -62,10 +62,9 @@ class Tokenizer {
     next_reserved_ = reserved_.size();
   }
 
-  /// The first of the script's EOS ids, with its piece.
-  Sample eos_of(const PlainRules& rules) const {
-    const auto is_first = [&](const Sample& eos) { return eos.id == rules.eos.front(); };
-    return *std::find_if(eos_.begin(), eos_.end(), is_first);
+  /// One of the EOS ids, with its piece.
+  Sample eos_with(Token id) const {
+    return *std::find_if(eos_.begin(), eos_.end(), [&](const Sample& eos) { return eos.id == id; });
   }
 
   std::optional<Sample> token(const std::string& piece) {

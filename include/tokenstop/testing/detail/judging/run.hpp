@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <functional>
 #include <map>
 #include <optional>
@@ -12,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "../../../error.hpp"
+#include "../../../detail/support/attempt.hpp"
 #include "../../outcome.hpp"
 #include "../../profile.hpp"
 #include "../../trial.hpp"
@@ -109,17 +108,8 @@ struct Run {
 
   Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter)
       : name(scenario.name), trial(scenario, profile) {
-#if TOKENSTOP_DETAIL_EXCEPTIONS
-    try {
-      adapter(trial);
-    } catch (const std::exception& error) {
-      thrown = error.what();
-    } catch (...) {
-      thrown = "something that is not a std::exception";
-    }
-#else
-    adapter(trial);
-#endif
+    std::string message;
+    if (!tokenstop::detail::attempt([&] { adapter(trial); }, message)) thrown = message;
     for (std::size_t row = 0; row < trial.rows(); ++row) {
       rows.push_back({model().scripts_[row], trial.streamed_[row], trial.returned_[row]});
     }

@@ -22,18 +22,6 @@ struct Delivery {
   std::optional<std::vector<std::string>> calls = {};
 };
 
-inline std::string without_blanks(std::string text) {
-  const auto is_blank = [](char byte) { return contains(std::string_view(blanks), byte); };
-  text.erase(std::remove_if(text.begin(), text.end(), is_blank), text.end());
-  return text;
-}
-
-inline bool is_subsequence(const std::string& some, const std::string& all) {
-  std::size_t found = 0;
-  for (const char byte : all) found += found < some.size() && some[found] == byte ? 1U : 0U;
-  return found == some.size();
-}
-
 class SplitCheck {
  public:
   /// A client that has hung up need not be sent the rest.

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <exception>
 #include <functional>
 #include <map>
 #include <optional>
@@ -11,7 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "../../../detail/support/escape.hpp"
+#include "../../../detail/support/attempt.hpp"
+#include "../reporting/show.hpp"
 #include "../turns/cutting.hpp"
 #include "../turns/generator.hpp"
 #include "judge.hpp"
@@ -23,12 +23,6 @@ using Findings = std::map<ParserFault, std::string>;
 
 inline std::string line(std::string_view label, std::string_view text) {
   return fmt::format("  {:<10}{}\n", label, text);
-}
-
-inline std::string line(std::string_view label, const std::vector<std::string>& pieces) {
-  std::string text;
-  for (const std::string& piece : pieces) text += tokenstop::detail::quote(piece) + ' ';
-  return line(label, pieces.empty() ? "none" : trim(text));
 }
 
 inline std::string line(std::string_view label, const ParsedMessage& message) {
@@ -102,17 +96,14 @@ class Examiner {
  private:
   ParserTrial attempt(const Cuts& cuts, Findings& findings) {
     ParserTrial run = trial(cuts);
-    try {
-      adapter_(run);
-      has_streamed |= run.streamed.has_value();
-      has_whole |= run.whole.has_value();
-      return run;
-    } catch (const std::exception& error) {
-      findings.emplace(ParserFault::Threw, line("threw", tokenstop::detail::escape(error.what())));
-    } catch (...) {
-      findings.emplace(ParserFault::Threw, line("threw", "what is no std::exception"));
+    std::string message;
+    if (!tokenstop::detail::attempt([&] { adapter_(run); }, message)) {
+      findings.emplace(ParserFault::Threw, line("threw", tokenstop::detail::escape(message)));
+      return {};
     }
-    return {};
+    has_streamed |= run.streamed.has_value();
+    has_whole |= run.whole.has_value();
+    return run;
   }
 
   void judge(std::string_view label, const ParsedMessage& message, Findings& findings) const {

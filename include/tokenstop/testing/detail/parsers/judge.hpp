@@ -1,10 +1,10 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cstddef>
-#include <locale>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +12,6 @@
 #include "../../parser_profile.hpp"
 #include "../../parser_trial.hpp"
 #include "../turns/writer.hpp"
-#include "read_json.hpp"
 
 // A parser's message, against the turn that was written or against another run's.
 namespace tokenstop::testing::detail::turns {
@@ -20,42 +19,38 @@ namespace tokenstop::testing::detail::turns {
 using Verdict = std::optional<ParserFault>;
 using tokenstop::detail::trim;
 
-inline std::string without_blanks(std::string text) {
-  text.erase(std::remove_if(text.begin(), text.end(), tokenstop::detail::is_blank), text.end());
-  return text;
-}
-
-/// Whether taking bytes out of `whole` can give `part`.
-inline bool is_within(std::string_view part, std::string_view whole) {
-  for (const char byte : whole) {
-    if (!part.empty() && part[0] == byte) part.remove_prefix(1);
+/// A call's arguments, as a client reads them.
+struct ReadArguments {
+  explicit ReadArguments(std::string_view text) {
+    // The library passes over a byte order mark and ends at a NUL, as other clients do not.
+    if (trim(text).substr(0, 1) != "{" || contains(text, '\0')) return;
+    const auto count_keys = [&](int /*depth*/, nlohmann::json::parse_event_t event, auto&) {
+      keys += event == nlohmann::json::parse_event_t::key ? 1U : 0U;
+      return true;
+    };
+    value = nlohmann::json::parse(text, count_keys, /*allow_exceptions=*/false);
   }
-  return part.empty();
-}
 
-inline double number_in(const Value& value) {
-  std::istringstream text(value.text);
-  text.imbue(std::locale::classic());
-  double number = 0;
-  text >> number;
-  return number;
+  explicit operator bool() const { return value.is_object(); }
+
+  nlohmann::json value;
+  std::size_t keys = 0;  // as written, so one that comes twice shows
+};
+
+inline bool has_wrong_type(const nlohmann::json& meant, const nlohmann::json& got) {
+  if (meant.type() != got.type()) return !meant.is_number_integer() || !got.is_number_integer();
+  if (!meant.is_structured() || meant.size() != got.size()) return false;
+  for (auto ours = meant.begin(), theirs = got.begin(); ours != meant.end(); ++ours, ++theirs) {
+    if (meant.is_object() && ours.key() != theirs.key()) return false;
+    if (has_wrong_type(*ours, *theirs)) return true;
+  }
+  return false;
 }
 
 /// Keys may come in any order, and a fraction in any spelling.
-inline Verdict compare(const Value& meant, const Value& got) {
-  if (meant.type != got.type) return ParserFault::WrongType;
-  const bool is_same =
-      meant.type == Type::Number ? number_in(meant) == number_in(got) : meant.text == got.text;
-  if (!is_same || meant.items.size() != got.items.size()) return ParserFault::WrongArguments;
-  for (std::size_t index = 0; index < meant.items.size(); ++index) {
-    const Value& item = meant.items[index];
-    const auto has_key = [&](const Value& other) { return other.key == item.key; };
-    const bool is_in_place = has_key(got.items[index]);
-    const auto match = is_in_place ? iterator_at(got.items, index)
-                                   : std::find_if(got.items.begin(), got.items.end(), has_key);
-    if (match == got.items.end()) return ParserFault::WrongArguments;
-    if (const Verdict verdict = compare(item, *match)) return verdict;
-  }
+inline Verdict compare(const ReadArguments& meant, const ReadArguments& got) {
+  if (has_wrong_type(meant.value, got.value)) return ParserFault::WrongType;
+  if (meant.value != got.value || meant.keys != got.keys) return ParserFault::WrongArguments;
   return {};
 }
 
@@ -67,11 +62,12 @@ inline Verdict judge_calls(const Turn& turn, const WrittenTurn& written,
     return ParserFault::ExtraCall;
   for (std::size_t index = 0; index < calls.size(); ++index) {
     const bool is_whole = index < written.whole_calls;
-    const std::optional<Value> arguments = JsonReader::read_object(calls[index].arguments);
+    const ReadArguments arguments(calls[index].arguments);
     if (!is_whole && !arguments) break;
     if (calls[index].name != turn.calls[index].name) return ParserFault::WrongName;
     if (!arguments) return ParserFault::InvalidArguments;
-    if (const Verdict verdict = compare(turn.calls[index].arguments, *arguments))
+    const ReadArguments meant(spell(turn.calls[index].arguments, spaced_json));
+    if (const Verdict verdict = compare(meant, arguments))
       return !is_whole && written.ends_in_arguments ? ParserFault::CompletedCutCall : verdict;
   }
   return {};
@@ -103,8 +99,8 @@ inline bool is_right(std::string_view got, const WrittenTurn& written, Channel c
 inline bool has_moved(const WrittenTurn& written, const ParsedMessage& message) {
   const std::string reasoning = without_blanks(text_on(written, Channel::Reasoning));
   const std::string answer = without_blanks(text_on(written, Channel::Answer));
-  return is_within(reasoning + answer, message.reasoning + message.answer) &&
-         !(is_within(reasoning, message.reasoning) && is_within(answer, message.answer));
+  return is_subsequence(reasoning + answer, message.reasoning + message.answer) &&
+         !(is_subsequence(reasoning, message.reasoning) && is_subsequence(answer, message.answer));
 }
 
 inline Verdict judge_text(const WrittenTurn& written, const ParsedMessage& message, Channel channel,
@@ -118,16 +114,16 @@ inline Verdict judge_text(const WrittenTurn& written, const ParsedMessage& messa
   const std::string meant = without_blanks(text_on(written, channel));
   if (got == meant) return ParserFault::WrongBlanks;
   if (has_moved(written, message)) return ParserFault::WrongChannel;
-  if (is_within(got, meant)) return ParserFault::LostText;
-  if (is_within(got, text_on(written, other, true))) return ParserFault::LeakedMarker;
-  return is_within(got, written.text) ? ParserFault::WrongChannel : ParserFault::WrongText;
+  if (is_subsequence(got, meant)) return ParserFault::LostText;
+  if (is_subsequence(got, text_on(written, other, true))) return ParserFault::LeakedMarker;
+  return is_subsequence(got, written.text) ? ParserFault::WrongChannel : ParserFault::WrongText;
 }
 
 inline bool is_same_call(const ParsedCall& one, const ParsedCall& other) {
-  const std::optional<Value> left = JsonReader::read_object(one.arguments);
-  const std::optional<Value> right = JsonReader::read_object(other.arguments);
+  const ReadArguments left(one.arguments);
+  const ReadArguments right(other.arguments);
   return one.name == other.name &&
-         (left && right ? !compare(*left, *right) : one.arguments == other.arguments);
+         (left && right ? !compare(left, right) : one.arguments == other.arguments);
 }
 
 /// `fault` if two messages of one turn differ by more than blanks.

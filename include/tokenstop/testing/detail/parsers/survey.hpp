@@ -23,18 +23,14 @@ inline std::vector<Format> named(const std::vector<Format>& all, std::string_vie
                                  const std::vector<std::string>& names, std::string_view noun) {
   std::vector<Format> chosen;
   std::vector<std::string_view> known;
-  std::string list;
   for (const Format& format : all) {
     const std::string_view name = format.*column;
     if (contains(names, name)) chosen.push_back(format);
-    if (name.empty() || contains(known, name)) continue;
-    known.push_back(name);
-    list.append(list.empty() ? "" : ", ").append(name);
+    if (!name.empty() && !contains(known, name)) known.push_back(name);
   }
   for (const std::string& name : names) {
     if (contains(known, name)) continue;
-    refuse(fmt::format("there is no {} {}. There are: {}", noun, tokenstop::detail::quote(name),
-                       list.empty() ? "none" : list));
+    refuse(fmt::format("there is no {} {}. There are: {}", noun, show(name), listed(known)));
   }
   return chosen;
 }
@@ -47,7 +43,7 @@ inline std::vector<Format> formats_for(const ParserProfile& profile) {
   for (const auto* texts : {&profile.samples, &profile.special_tokens}) {
     for (const std::string& text : *texts) {
       if (text.empty() || !tokenstop::detail::is_utf8(text))
-        refuse(tokenstop::detail::quote(text) + " is empty, or not UTF-8");
+        refuse(show(text) + " is empty, or not UTF-8");
     }
   }
   if (!profile.samples.empty()) {

@@ -19,10 +19,15 @@ namespace tokenstop::testing::detail {
 using tokenstop::detail::bracketed;
 
 template <class List, class Write>
-std::string joined(const List& list, Write write, std::string_view separator = ", ") {
+std::string joined(const List& list, Write write) {
   std::string text;
-  for (const auto& item : list) text.append(separator).append(write(item));
-  return text.substr((std::min)(text.size(), separator.size()));
+  for (const auto& item : list) text.append(", ").append(write(item));
+  return text.erase(0, 2);
+}
+
+template <class List>
+std::string listed(const List& names) {
+  return names.empty() ? "nothing" : joined(names, [](std::string_view name) { return name; });
 }
 
 inline std::string counted(std::size_t count, std::string_view noun) {
@@ -69,7 +74,7 @@ inline std::string show(const Sizes& sizes) {
       known.push_back(fmt::format("{} {}", field.name, *size));
     }
   }
-  return known.empty() ? "nothing" : joined(known, [](const std::string& text) { return text; });
+  return listed(known);
 }
 
 }  // namespace tokenstop::testing::detail

@@ -93,7 +93,7 @@ inline bool end_by_cap(Script& script, Chunk chunk, Tokenizer& /*tokenizer*/) {
 
 inline bool end_by_eos(Script& script, Chunk chunk, Tokenizer& tokenizer) {
   if (script.eos.empty() || chunk.first + chunk.count > script.samples.size()) return false;
-  script.samples[chunk.first + chunk.count - 1] = tokenizer.eos_of(script);
+  script.samples[chunk.first + chunk.count - 1] = tokenizer.eos_with(script.eos[0]);
   return true;
 }
 
