@@ -1,12 +1,14 @@
-# Labels: `quick` tests run in every build, `llama` ones need a model, and `slow` ones are for a
-# release. The rest take too long unless optimised, or count allocations: the main build runs them.
+# Labels: `quick` tests run in every build, `llama` ones need a model, `peer` ones also need a running
+# llama-server, and `slow` ones are for a release. The rest take too long unless optimised, or count
+# allocations: the main build runs them.
 option(TOKENSTOP_SLOW "Add the exhaustive comparison and the test of the package" OFF)
-option(TOKENSTOP_TEST_HARNESS "Add the tests of the harness and of its bridge" ON)
+option(TOKENSTOP_TEST_HARNESS "Add the tests of the harness, its bridge and the demo" ON)
 option(TOKENSTOP_OPTIMISE "Optimise the tests that take longer to run than to compile" ON)
 option(TOKENSTOP_UNITY "Compile the files of a suite together, as they share their headers" ON)
 option(TOKENSTOP_FUZZ "Build the fuzz targets, which need clang" OFF)
 option(TOKENSTOP_BENCH "Build the benchmark, which needs Google Benchmark and Hyperscan" OFF)
 set(TOKENSTOP_SCENARIOS 4000 CACHE STRING "How many scenarios each right loop must pass")
+set(TOKENSTOP_MUTANTS "" CACHE PATH "The folder of changed headers that `tests/run mutants` makes")
 set(TOKENSTOP_CHECKPOINT "" CACHE PATH "The real model's folder, with model.gguf in it")
 
 tokenstop_need(Catch2 catchorg/Catch2 v3.16.0)
@@ -19,7 +21,7 @@ else()
 endif()
 
 # Builds the programs that the `quick` tests run.
-add_custom_target(quick DEPENDS example_demo example_replay example_harness)
+add_custom_target(quick)
 
 function(tokenstop_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -32,7 +34,7 @@ endfunction()
 function(tokenstop_suite name label)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE tokenstop_development ${catch_main})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TOKENSTOP_UNITY} UNITY_BUILD_BATCH_SIZE 4)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${TOKENSTOP_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   tokenstop_test(${name} ${label} ${name})
 endfunction()
 
@@ -46,8 +48,12 @@ if(TOKENSTOP_TEST_HARNESS)
   add_subdirectory(harness)
   if(UNIX)
     add_subdirectory(bridge)
+    tokenstop_test(examples quick bash ${CMAKE_CURRENT_SOURCE_DIR}/examples/programs_test.sh
+                   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
   endif()
-  tokenstop_help_test(bridge quick)
+  foreach(example bridge demo harness)
+    tokenstop_help_test(${example} quick)
+  endforeach()
 endif()
 if(UNIX)
   add_subdirectory(memory)
@@ -68,12 +74,8 @@ foreach(file IN LISTS case_files)
   tokenstop_test(cases:${name} quick example_replay ${file})
 endforeach()
 
-foreach(example demo replay harness)
-  tokenstop_help_test(${example} quick)
-endforeach()
+tokenstop_help_test(replay quick)
 if(UNIX)
-  tokenstop_test(examples quick bash ${CMAKE_CURRENT_SOURCE_DIR}/examples/programs_test.sh
-                 ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${PROJECT_SOURCE_DIR})
   add_subdirectory(package)
 endif()
 
@@ -83,6 +85,10 @@ endif()
 
 if(TOKENSTOP_FUZZ)
   add_subdirectory(fuzz)
+endif()
+
+if(TOKENSTOP_MUTANTS)
+  add_subdirectory(mutants)
 endif()
 
 if(TOKENSTOP_BENCH)

@@ -5,9 +5,6 @@ target_include_directories(real_model PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(real_model PRIVATE CHECKPOINT="${TOKENSTOP_CHECKPOINT}")
 tokenstop_test(llama_example llama bash ${here}/example_test.sh $<TARGET_FILE:example_llama>
                $<TARGET_FILE:example_replay> ${TOKENSTOP_CHECKPOINT}/model.gguf)
-tokenstop_test(llama_server_harness llama bash ${here}/server_harness_test.sh
-               $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
-               ${PROJECT_SOURCE_DIR}/docs/harness.md)
 
 add_executable(write_rows write_rows.cpp)
 target_link_libraries(write_rows PRIVATE tokenstop_development tokenstop::message)
@@ -21,6 +18,11 @@ endforeach()
 
 tokenstop_help_test(llama llama)
 tokenstop_help_test(serve llama)
-tokenstop_help_test(llama-server llama)
-add_custom_target(llama_programs DEPENDS real_model example_llama example_llama-server example_serve
-                                         example_replay write_rows)
+add_custom_target(llama_programs DEPENDS real_model example_llama example_serve example_replay
+                                         write_rows)
+
+tokenstop_test(llama_server_answers peer real_model [peer])
+tokenstop_test(llama_server_harness peer bash ${here}/server_harness_test.sh
+               $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
+               ${PROJECT_SOURCE_DIR}/docs/harness.md)
+tokenstop_help_test(llama-server peer)

@@ -113,7 +113,8 @@ TEST_CASE_METHOD(RealModel, "each row of a real batch equals the reference on it
   CHECK(reasons == std::set{Reason::Eos, Reason::StopTokens, Reason::StopString, Reason::Length});
 }
 
-TEST_CASE_METHOD(RealModel, "a single prompt gives llama-server's own unstreamed answer") {
+TEST_CASE_METHOD(RealModel, "a single prompt gives llama-server's own unstreamed answer",
+                 "[.peer]") {
   LlamaServer server = connect();
   const std::array stops = {"is Par", "\n", "e", " th", ".", "zebra"};
   std::set<Reason> reasons;

@@ -1,4 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 tokenstop_suite(message quick ${sources})
 target_link_libraries(message PRIVATE tokenstop::message)
-set_target_properties(message PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

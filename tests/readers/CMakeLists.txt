@@ -1,7 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 tokenstop_suite(readers quick ${sources})
 target_link_libraries(readers PRIVATE replay_format)
-set_target_properties(readers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 # For `tests/run tokenizers`.
 add_executable(print_pieces EXCLUDE_FROM_ALL ../tokenizers/print_pieces.cpp)

@@ -32,13 +32,14 @@ run_quick_tests() {
   run_ctest "$1" -L quick
 }
 
-# run_kinds KIND...: runs each, even after a failure, and then sums up.
+# run_kinds 'KIND [ARGUMENT...]'...: runs each, even after a failure, and then sums up.
 run_kinds() {
-  local kind start status outcome summary=() failures=0
+  local kind words start status outcome summary=() failures=0
   for kind in "$@"; do
     echo "==== $kind"
     start=$SECONDS status=0
-    "$root/tests/run" "$kind" || status=$?
+    read -ra words <<<"$kind"
+    "$root/tests/run" "${words[@]}" || status=$?
     case $status in
       0) outcome=passed ;;
       77) outcome=skipped ;;

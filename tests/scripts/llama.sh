@@ -27,5 +27,10 @@ set_up_llama
 # The tests expect this model's very words, which a quantised copy would not keep.
 get_model HuggingFaceTB/SmolLM2-135M-Instruct f32 model.safetensors
 build llama llama_programs
-start_server
-TOKENSTOP_SERVER_PORT=$port run_ctest llama -L llama --parallel 1 "$@"
+if [[ ${1:-} == --all ]]; then
+  build llama example_llama-server
+  start_server
+  TOKENSTOP_SERVER_PORT=$port run_ctest llama -L 'llama|peer' --parallel 1 "${@:2}"
+else
+  run_ctest llama -L llama --parallel 1 "$@"
+fi

@@ -1,42 +1,47 @@
 #!/usr/bin/env bash
-# Each line of mutants.tsv is a header, a piece of it, and what that is changed to.
-# Arguments, if any, are the numbers of the lines to try.
+# Each line of mutants.tsv is a test file, a header, a piece of it, and what that is changed to. The
+# test must pass without the change, and fail with it. Arguments are the only line numbers to try.
 set -euo pipefail
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 set_up_tests
 need_program clang++ clang
-copy=$root/.build/mutants
-rm -rf "$copy"
-mkdir -p "$copy"
-cp -R "$root"/{include,examples,tests,.cmake,CMakeLists.txt,LICENSE} "$copy"
-cmake -S "$copy" -B "$copy/build" -DCMAKE_CXX_COMPILER=clang++ >/dev/null
+dir=$root/.build/mutants
+rm -rf "$dir"
 
-# suites_pass SUITE...: each is built only if those before it have passed.
-suites_pass() {
-  local suite
-  for suite in "$@"; do
-    cmake --build "$copy/build" --parallel "$cores" --target "$suite" &>"$copy/log" </dev/null ||
-      die "This does not compile: $(grep -m 3 error "$copy/log")"
-    (ulimit -v 4000000 && timeout 60 "$copy/build/bin/$suite" --abort) &>/dev/null || return 1
-  done
+# add_program NAME TEST
+add_program() {
+  mkdir -p "$dir/copies/$1"
+  echo "$2" >"$dir/copies/$1/test"
 }
-suites_pass unit property message || die "The suite fails with no mutant."
 
-number=0 tried=0 killed=0
-while IFS=$'\t' read -r header before after; do
+passes() { (ulimit -v 4000000 && timeout 120 "$dir/bin/mutant_$1" --abort) &>/dev/null; }
+
+number=0 changes=()
+while IFS=$'\t' read -r test header before after; do
   ((++number))
   [[ $# == 0 || " $* " == *" $number "* ]] || continue
-  ((++tried))
   original=$(<"$root/include/tokenstop/$header")
   [[ $original == *"$before"* ]] || die "$header no longer holds: $before"
-  printf '%s\n' "${original/"$before"/"$after"}" >"$copy/include/tokenstop/$header"
-  suites=(unit property)
-  [[ $header != *message* ]] || suites=(message)
-  if suites_pass "${suites[@]}" 2>&1; then verdict=SURVIVED; else verdict=killed killed=$((killed + 1)); fi
-  echo "$number $verdict $header: $before -> $after"
-  printf '%s\n' "$original" >"$copy/include/tokenstop/$header"
-done <"$root/tests/scripts/mutants.tsv"
-echo "$killed of $tried mutants killed"
-((killed == tried))
+  add_program "none_${test/\//_}" "$test"
+  add_program "$number" "$test"
+  cp -R "$root/include" "$dir/copies/$number"
+  printf '%s\n' "${original/"$before"/"$after"}" >"$dir/copies/$number/include/tokenstop/$header"
+  changes[number]="$header: $before -> $after"
+done <"$root/tests/mutants/mutants.tsv"
+
+configure mutants -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-w "-DTOKENSTOP_MUTANTS=$dir/copies"
+programs=("$dir"/copies/*)
+build mutants "${programs[@]/#*\//mutant_}"
+for program in "$dir"/copies/none_*; do
+  passes "${program##*/}" || die "$(<"$program/test") fails with no mutant."
+done
+
+killed=0
+for number in "${!changes[@]}"; do
+  if passes "$number" 2>/dev/null; then verdict=SURVIVED; else verdict=killed killed=$((killed + 1)); fi
+  echo "$number $verdict ${changes[number]}"
+done
+echo "$killed of ${#changes[@]} mutants killed"
+((killed == ${#changes[@]}))

@@ -3,7 +3,7 @@ set -euo pipefail
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# The harness's own tests would double the time, and its example still runs without them.
+# The tests of the harness and of the demo would double the time.
 case ${1:-} in
   '') test_harness=OFF ;;
   --all) test_harness=ON ;;

@@ -38,35 +38,47 @@ struct PrintWithFmt {
   static std::string convert(const T& value) { return fmt::format("{}", value); }
 };
 
-template <class AnyReport>
-class Passes : public MatcherBase<AnyReport> {
+}  // namespace detail
+
+/// CHECK_THAT(check(profile, adapter), Passes());
+class Passes : public detail::MatcherBase<Report> {
  public:
-  bool match(const AnyReport& report) const override { return report.passed(); }
+  bool match(const Report& report) const override { return report.passed(); }
   std::string describe() const override { return "passes"; }
 };
 
-template <class AnyReport, class AnyFault>
-class Finds : public MatcherBase<AnyReport> {
+/// CHECK_THAT(report, Finds(Fault::LostAtCap));
+class Finds : public detail::MatcherBase<Report> {
  public:
-  explicit Finds(AnyFault fault) : fault_(fault) {}
-  bool match(const AnyReport& report) const override { return report.find(fault_) != nullptr; }
+  explicit Finds(Fault fault) : fault_(fault) {}
+  bool match(const Report& report) const override { return report.find(fault_) != nullptr; }
   std::string describe() const override {
     return fmt::format("finds broken: {}", broken_rule(fault_));
   }
 
  private:
-  AnyFault fault_;
+  Fault fault_;
 };
 
-}  // namespace detail
+/// CHECK_THAT(check_parser(profile, adapter), ParserPasses());
+class ParserPasses : public detail::MatcherBase<ParserReport> {
+ public:
+  bool match(const ParserReport& report) const override { return report.passed(); }
+  std::string describe() const override { return "passes"; }
+};
 
-/// CHECK_THAT(check(profile, adapter), Passes());
-using Passes = detail::Passes<Report>;
-using ParserPasses = detail::Passes<ParserReport>;
+/// CHECK_THAT(report, ParserFinds(ParserFault::LeakedMarker));
+class ParserFinds : public detail::MatcherBase<ParserReport> {
+ public:
+  explicit ParserFinds(ParserFault fault) : fault_(fault) {}
+  bool match(const ParserReport& report) const override { return report.find(fault_) != nullptr; }
+  std::string describe() const override {
+    return fmt::format("finds broken: {}", broken_rule(fault_));
+  }
 
-/// CHECK_THAT(report, Finds(Fault::LostAtCap));
-using Finds = detail::Finds<Report, Fault>;
-using ParserFinds = detail::Finds<ParserReport, ParserFault>;
+ private:
+  ParserFault fault_;
+};
 
 }  // namespace tokenstop::testing
 
