@@ -206,6 +206,8 @@ TEST_CASE("The check reads arguments as a client does") {
   using namespace std::string_view_literals;
   for (const auto text : {""sv, "[]"sv, "{}{}"sv, "{}\0x"sv, "\xEF\xBB\xBF{}"sv, "{\"\xFF\": 1}"sv})
     CHECK(verdict_on(text) == ParserFault::InvalidArguments);
+  const std::string deep = std::string(1000, '[') + std::string(1000, ']');
+  CHECK(verdict_on(R"({"a": )" + deep + "}") == ParserFault::InvalidArguments);
 }
 
 }  // namespace round_trip

@@ -24,11 +24,14 @@ struct ReadArguments {
   explicit ReadArguments(std::string_view text) {
     // The library passes over a byte order mark and ends at a NUL, as other clients do not.
     if (trim(text).substr(0, 1) != "{" || contains(text, '\0')) return;
-    const auto count_keys = [&](int /*depth*/, nlohmann::json::parse_event_t event, auto&) {
+    int deepest = 0;
+    const auto measure = [&](int depth, nlohmann::json::parse_event_t event, auto&) {
       keys += event == nlohmann::json::parse_event_t::key ? 1U : 0U;
+      deepest = (std::max)(deepest, depth);
       return true;
     };
-    value = nlohmann::json::parse(text, count_keys, /*allow_exceptions=*/false);
+    value = nlohmann::json::parse(text, measure, /*allow_exceptions=*/false);
+    if (deepest > 64) value = nullptr;  // comparing recurses, and no turn nests so deep
   }
 
   explicit operator bool() const { return value.is_object(); }
