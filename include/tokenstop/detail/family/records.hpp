@@ -77,7 +77,8 @@ class FamilyTable {
       closes.push_back({close, "answer"});
     }
     const Markers calls = {{call.open, "call"}};
-    const Markers ends = call.close.empty() ? calls : Markers{{call.close, "answer"}};
+    Markers ends = calls;  // as a conditional expression, it crashes clang 14's coverage mapping
+    if (!call.close.empty()) ends = {{call.close, "answer"}};
 
     Record family{std::move(name)};
     family.sections = {{"answer", answer, join(opens, calls)}};
