@@ -90,6 +90,16 @@ TEST_CASE("a call is whole once its arguments are, whatever follows") {
   CHECK(said("llama4", "[ls()] or f(n=1)") == "| or f(n=1)|ls{}");
 }
 
+TEST_CASE("a call with a name and no arguments is whole at its end") {
+  const std::string kimi =
+      "<|tool_calls_section_begin|><|tool_call_begin|>functions.ls:0<|tool_call_argument_begin|>";
+  CHECK(said("kimi", kimi + "<|tool_call_end|>") == "||ls{}");
+  CHECK(said("kimi", kimi + "<|tool_calls_section_end|>") == "||ls{}");
+  CHECK(said("kimi", kimi + "null<|tool_call_end|>") == "||ls{}");
+  CHECK(said("mistral", "[TOOL_CALLS]ls[ARGS]") == "||ls{}");
+  CHECK(said("mistral", "[TOOL_CALLS]ls[ARGS]", Reason::Length) == "|| cut([TOOL_CALLS]ls[ARGS])");
+}
+
 TEST_CASE("GLM's call is complete only at its marker or a normal ending") {
   const std::string open = "<tool_call>f<arg_key>n</arg_key><arg_value>1</arg_value>";
   CHECK(said("qwen3", open) == R"(||f{"n":1})");
@@ -127,6 +137,7 @@ TEST_CASE("calls after a malformed one are read, but never from inside its strin
   for (const std::string& text :
        {call("<function=f>oops<parameter=s><function=ls></function></parameter></function>"),
         call(R"({"name": "f", "arguments": {"a": oops, "b": {"name": "ls"}}})"),
+        call(R"({"name": "f", "arguments": {"a": oops, "b": "\"}} <function=ls></function>"}})"),
         call(R"({"name": "f", "arguments": {"s": "\q\"}} <function=ls></function>"}})")}) {
     CHECK(said("qwen3", text + "\nOk.").rfind('|' + text + "\nOk.|", 0) == 0);
     CHECK(said("qwen3", text).find("|ls{") == std::string::npos);
@@ -250,6 +261,12 @@ TEST_CASE("Python's literals are written again as JSON") {
   }
   CHECK(said("gemma4", "<|tool_call>call:f{a b:<|\"|>\\n<\"<|\"|>,<|\"|>c<|\"|>:[None]}") ==
         R"(||f{"a b":"\\n<\"","c":[null]})");
+}
+
+TEST_CASE("a Python escape that is no character is not made into one") {
+  CHECK(python(R"('\0a\101')") == R"("\u0000aA")");
+  for (const char* literal : {R"('\U0000d800')", R"('\ud800')", R"('\u12')"})
+    CHECK(python(literal).empty());
 }
 
 TEST_CASE("nesting is bounded") {

@@ -46,16 +46,19 @@ TEST_CASE("so are tool_choice and the switch for parallel calls") {
   for (const char* none : {R"("none")", R"({"type": "none"})"})
     CHECK(choosing(none).choice == ToolChoice::None);
   for (const char* any : {R"("required")", R"({"type": "any"})", R"({"type": "web_search"})",
+                          R"({"type": "allowed_tools", "mode": "required"})",
                           R"({"type": "allowed_tools", "allowed_tools": {"mode": "required"}})"}) {
     CHECK(choosing(any).choice == ToolChoice::Required);
     CHECK(choosing(any).required_name.empty());
   }
   for (const char* named :
        {R"({"type": "function", "function": {"name": "f"}})",
-        R"({"type": "function", "name": "f"})", R"({"type": "tool", "name": "f"})"}) {
+        R"({"type": "function", "name": "f"})", R"({"type": "tool", "name": "f"})",
+        R"({"type": "custom", "name": "f"})"}) {
     CHECK(choosing(named).choice == ToolChoice::Required);
     CHECK(choosing(named).required_name == "f");
   }
+  CHECK(choosing(R"({"type": "allowed_tools", "mode": "auto"})").choice == ToolChoice::Auto);
   CHECK_FALSE(choosing(R"({"type": "auto", "disable_parallel_tool_use": true})").parallel);
   CHECK_FALSE(tools_in(R"({"parallel_tool_calls": false})").parallel);
 }

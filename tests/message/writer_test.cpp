@@ -110,6 +110,7 @@ TEST_CASE("a cut call is no content, and no call unless it was streamed") {
   CHECK(each(respond<AnthropicWriter>(streamed, cut, Reason::Length, CallDelivery::Whole), "/index")
             .empty());
   CHECK(Json::parse(respond<OpenAiWriter>("{}", {}))["choices"][0]["message"]["content"] == "");
+  CHECK(each(respond<OpenAiWriter>(streamed, {}), "/choices/0/delta/content") == Json::array({""}));
 }
 
 TEST_CASE("a row that fails ends its response with an error") {
@@ -125,6 +126,7 @@ TEST_CASE("a row that fails ends its response with an error") {
   CHECK(Json::parse(AnthropicWriter(request_of("{}")).write(delta))["error"]["message"] ==
         "no memory\xEF\xBF\xBD");
   CHECK_THAT(OpenAiWriter(request_of("{}")).write(delta), mentions("no memory"));
+  CHECK_THAT(OpenAiWriter::error_body(400, ""), mentions("invalid_request_error"));
   CHECK_THAT(AnthropicWriter::error_body(413, ""), mentions("request_too_large"));
 }
 
@@ -142,6 +144,17 @@ TEST_CASE("choices begin in order, and their first chunks have no logprobs") {
   CHECK_THROWS_WITH(writer.write(delta, 2), mentions("no choice 2"));
   writer.write(stream.finish(Reason::Stop), 1);
   CHECK(!writer.finished());
+}
+
+TEST_CASE("logprobs are those of the answer's tokens") {
+  const auto request = request_of(R"({"logprobs": true})");
+  OpenAiWriter writer(request);
+  Stream<std::int32_t, Logprob> stream(request.rules);
+  for (const char* piece : {"<think>", "Hm.", "</think>", "Hi"})
+    writer.write(stream.push(1, piece, {piece, -1}));
+  const Json whole = Json::parse(writer.write(stream.finish(Reason::Stop)));
+  CHECK(whole["choices"][0]["logprobs"]["content"] ==
+        R"([{"token": "Hi", "bytes": [72, 105], "logprob": -1, "top_logprobs": []}])"_json);
 }
 
 }  // namespace
