@@ -34,7 +34,9 @@ inline Expected<Finder> compile_regex(const std::vector<std::string>& patterns,
   }
 
   auto shared = std::make_shared<regex::Patterns>();
-  std::size_t caseless_ranges = 0;
+  std::size_t caseless = 0;
+  std::size_t calls = 0;
+  std::size_t jit_bytes_left = regex::max_jit_bytes;
   for (const std::string& source : patterns) {
     const auto refuse = [&](const std::string& why) {
       return Error("compile_regex: stop_regex[" + to_string(shared->list.size()) + "], " +
@@ -44,21 +46,30 @@ inline Expected<Finder> compile_regex(const std::vector<std::string>& patterns,
       return refuse("has " + to_string(source.size()) + " bytes; the limit is " +
                     to_string(most.max_pattern_bytes));
     }
-    caseless_ranges += regex::caseless_ranges(source);
-    if (caseless_ranges > regex::max_caseless_ranges) {
-      return refuse("passes the limit of " + to_string(regex::max_caseless_ranges) +
-                    " case-insensitive ranges beyond U+07FF");
+    const regex::Items items = regex::ItemReader().read(source);
+    if (items.empty()) return refuse("needs more memory than there is");
+    calls += regex::copies_of(regex::Item::Call, items);
+    if (calls > regex::max_calls) {
+      return refuse("passes the limit of " + to_string(regex::max_calls) + " group calls");
     }
-    auto [code, error, error_offset] = regex::compile(source);
+    for (const regex::Item& item : items) caseless += regex::caseless_characters(item);
+    if (caseless > regex::max_caseless_characters) {
+      return refuse("passes the limit of " + to_string(regex::max_caseless_characters) +
+                    " characters in case-insensitive ranges");
+    }
+    const auto [code, error, error_offset] = regex::compile(source, regex::options_for(source));
     if (!code) {
       return refuse("is invalid at byte " + to_string(error_offset) + ": " +
                     regex::error_message(error));
     }
-    const std::vector<regex::Item> items = regex::items_of(source, code.get());
-    if (const auto why = regex::refusal(source, code.get(), items)) return refuse(*why);
+    if (const auto why = regex::refusal(code.get(), items)) return refuse(*why);
 
-    shared->look_behind = (std::max)(shared->look_behind, regex::look_behind(code.get()));
-    shared->list.emplace_back(source, std::move(code), items);
+    const std::size_t look_behind = regex::pattern_info(code.get(), PCRE2_INFO_MAXLOOKBEHIND);
+    regex::Metered metered(source, items, look_behind);
+    regex::Compiled compiled = regex::compile(metered.source, regex::options_for(source));
+    if (!compiled.code) return refuse("cannot be used: " + regex::error_message(compiled.error));
+    shared->look_behind = (std::max)(shared->look_behind, look_behind);
+    shared->list.emplace_back(std::move(compiled.code), std::move(metered), items, jit_bytes_left);
   }
   return Finder(regex::RegexFinder(std::move(shared)));
 }

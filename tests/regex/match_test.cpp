@@ -16,7 +16,7 @@ struct Outcome {
 
 void check_however_cut(const Strings& patterns, const std::string& text, const Outcome& expected) {
   const tokenstop::Rules rules = rules_with(patterns);
-  for (const std::size_t bytes : {std::size_t{1}, std::size_t{3}, std::size_t{100}, text.size()}) {
+  for (const std::size_t bytes : {std::size_t{1}, std::size_t{3}, std::size_t{64}, text.size()}) {
     CAPTURE(patterns, bytes);
     const auto result = run(rules, cut_every(bytes, text));
     CHECK(result.reason == (expected.stop.empty() ? Reason::Length : Reason::StopString));
@@ -56,6 +56,10 @@ TEST_CASE("a match that PCRE2's shortcuts would miss is found") {
   check_however_cut({"(.*?)++1"}, "a1", {"a", "1"});
 }
 
+TEST_CASE("a class of many ranges works, though PCRE2 10.45 and 10.46 cannot enumerate it") {
+  check_however_cut({"第[一二三四五六七八九十]+章"}, "见第十二章。", {"见", "第十二章"});
+}
+
 TEST_CASE("a match spans at most 1,024 bytes") {
   const std::string longest = "<" + repeat("a", 1022) + ">";
   check_however_cut({"<a*>"}, "x" + longest + "y", {"x", longest});
@@ -63,10 +67,21 @@ TEST_CASE("a match spans at most 1,024 bytes") {
   check_however_cut({"<a*>"}, too_long + "<a>", {too_long, "<a>"});
 
   SECTION("a candidate is given up one character at a time") {
-    check_however_cut({"é+"}, repeat("é", 1500) + "😀", {repeat("é", 988), repeat("é", 512)});
-    check_however_cut({"a+"}, repeat("a", 1025), {"a", repeat("a", 1024)});
+    check_however_cut({"[\\s\\S]*?END"}, repeat("a", 3000) + "END!",
+                      {repeat("a", 1979), repeat("a", 1021) + "END"});
     check_however_cut({"\\d+:"}, repeat("1", 3000) + ":",
                       {repeat("1", 1977), repeat("1", 1023) + ":"});
+  }
+  SECTION("a candidate of that length matches as if the text ended there") {
+    check_however_cut({"<answer>.*</answer>"}, "<answer>4</answer>" + repeat("a", 1100),
+                      {"", "<answer>4</answer>"});
+    check_however_cut({"a+"}, "b" + repeat("a", 1025), {"b", repeat("a", 1024)});
+    check_however_cut({"中+"}, repeat("中", 400), {"", repeat("中", 341)});
+    check_however_cut({"<(?!a*>)"}, "<" + repeat("a", 1100) + ">", {"", "<"});
+  }
+  SECTION("a code fence that is too long is missed, and its end may open a match") {
+    const std::string fence = "```\n" + repeat("code\n", 300);
+    check_however_cut({"(?s)```.*?```"}, fence + "```\nthen\n```", {fence, "```\nthen\n```"});
   }
   SECTION("look-ahead keeps a candidate open") {
     const std::string text = "<" + repeat("a", 1100) + ">";
@@ -114,6 +129,26 @@ TEST_CASE("random streams stop where one search of the whole text does") {
   }
   CHECK(stopped > rows / 4);
   CHECK(too_costly < rows / 100);
+}
+
+TEST_CASE("in a long text, each start is searched as if the text ended 1,024 bytes later") {
+  std::size_t stopped = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    RandomCases random(seed);
+    const std::string pattern = random.far_reaching_pattern();
+    if (!tokenstop::compile_regex({pattern})) continue;
+    const std::string text = random.text() + repeat("-", 1000 + random.below(30)) + random.text();
+    const auto result =
+        run(rules_with({pattern}), cut_every(std::size_t{1} << random.below(12), text));
+    if (result.reason == Reason::Error) continue;
+
+    CAPTURE(seed, pattern);
+    const auto match = whole_text::first_match_within(1024, pattern, text);
+    REQUIRE(result.text == (match ? text.substr(0, match->start) : text));
+    REQUIRE(result.stop_string == (match ? text.substr(match->start, match->length) : ""));
+    if (match) ++stopped;
+  }
+  CHECK(stopped > 100);
 }
 
 TEST_CASE("threads share compiled patterns") {

@@ -18,6 +18,13 @@ class RandomCases {
     return flags + alternatives(2);
   }
 
+  /// It starts outside a run of dashes, and reads across one.
+  std::string far_reaching_pattern() {
+    std::string pattern = "(?!-)" + item(0);
+    pattern += one_of({"(?s:.*)", "(?s:.*?)", "[^b]+", "-*", "(?:-|\\w)+"});
+    return pattern + alternatives(1);
+  }
+
   std::string text() {
     std::string text;
     for (auto left = below(24); left > 0; --left) {

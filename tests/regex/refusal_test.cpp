@@ -1,4 +1,5 @@
 #include "../support/catch.hpp"
+#include "costly_patterns.hpp"
 #include "run.hpp"
 
 namespace {
@@ -24,6 +25,7 @@ TEST_CASE("a pattern that cannot be a stop is refused, with its place and the ca
   check_refused("uses \\G", {"\\Ga"});
   check_refused("uses \\X", {"a\\X"});
   check_refused("uses (*", {"(*UTF)a", "(*LIMIT_MATCH=1)a", "a(*SKIP)b", "(*plb:a)b"});
+  check_refused("not supported", {"(?xx)[ ]a]", "a(?C'text')"});
   if (PCRE2_MINOR < 43) check_refused("write {0,n}", {"ab{,3}"});
   check_refused("inside a look-behind", {"(?<=(?<=a)b)c", "(?<!(?:x(?<!a)))c", "((?<=a)b)(?<=(?1))",
                                          "(?<=\\Q)\\E(?<=a))b"});
@@ -54,14 +56,19 @@ TEST_CASE("the number and length of patterns are limited") {
   CHECK_THAT(error_of(compile_regex({"ab"}, limits)), mentions("2 bytes"));
 }
 
-TEST_CASE("ranges that are slow to compile are limited across all the patterns") {
+TEST_CASE("what is slow to compile is limited across all the patterns") {
   using tokenstop::compile_regex;
+  for (const Strings& list : slow_lists()) CHECK(error_of(compile_regex(list)) == "no error");
   CHECK(error_of(compile_regex(Strings(16, "(?i)[一-龥]"))) == "no error");
-  CHECK(error_of(compile_regex(Strings(32, "[ -\\x{10FFFF}]"))) == "no error");
+  CHECK(error_of(compile_regex(Strings(16, "(?i)[\\x{1F600}-\\x{1F64F}]"))) == "no error");
+  CHECK(error_of(compile_regex(Strings(32, "(?i:a)[ -\\x{10FFFF}]"))) == "no error");
   CHECK(error_of(compile_regex(Strings(32, "(?i)[a-zа-я]"))) == "no error");
-  CHECK_THAT(error_of(compile_regex(Strings(17, "(?si:[一-龥])"))), mentions("ranges"));
-  CHECK_THAT(error_of(compile_regex({"(?i)[" + repeat(" -\\x{10FFFF}", 17) + "]"})),
-             mentions("ranges"));
+  for (const std::string last : {"\\x{10FFFF}", "\xF4\x8F\xBF\xBF", "\\\xF4\x8F\xBF\xBF",
+                                 "\\o{4177777}", "\\E\\x{10FFFF}"}) {
+    CHECK_THAT(error_of(compile_regex(Strings(3, "(?si:[ -" + last + "])"))), mentions("ranges"));
+  }
+  check_refused("256 group calls", {"a(?R){20000}", "(a)(?1){8000}", "(a)(?:(?:\\g<1>){20}){20}"});
+  CHECK_THAT(error_of(compile_regex(Strings(32, "(a)(?1){9}"))), mentions("256 group calls"));
 }
 
 TEST_CASE("a refusal prints a client's pattern safely") {

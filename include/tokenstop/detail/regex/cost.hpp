@@ -1,108 +1,96 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
-#include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "items.hpp"
-#include "refusals.hpp"
 
 namespace tokenstop::detail::regex {
 
-/// Work is counted, not timed, so that a row ends the same way on a busy machine. One unit is
-/// about a nanosecond.
+/// Counted, not timed, so that a row ends the same way on a busy machine. About a nanosecond.
 using Work = std::int64_t;
+inline constexpr std::size_t max_repeats = 8;  // of a pattern, whose runs a search remembers
 
-/// What a pattern's steps cost at most. PCRE2's own match limit is no bound on time, as it counts
-/// a repeat that reads a thousand characters as one step.
-class Costs {
- public:
-  static constexpr Work per_search = 100;
+/// A callout before an item, which pays for the work round it. PCRE2's own match limit is no bound
+/// on time, as it counts a repeat that reads a thousand characters as one step.
+struct Step {
+  std::size_t per_byte, per_byte_before;  // that this item reads, and the one before it
+  std::size_t least;                      // times that the item must match
+  std::size_t brackets;                   // that the interpreter may have closed on its way here
+  bool reads_capture;
+  std::size_t enters, leaves;  // the repeat that it is, and the one that it follows; 0 for none
+};
 
-  Costs(std::string_view source, const pcre2_code_8* code, const std::vector<Item>& items)
-      : unseen_(source.size() + 1) {
-    const bool caseless = may_set_flag(source, 'i');
-    const auto branches = static_cast<std::size_t>(std::count(source.begin(), source.end(), '|'));
+/// A class that goes beyond ASCII is a list, tried in turn, to which (?i) adds the other cases.
+inline std::size_t cost_of_byte(const Item& item) {
+  if (item.kind == Item::BackReference) return item.caseless ? 8 : 2;
+  if (!item.reads()) return 0;
+  std::size_t cost = 2 + (item.caseless ? item.text.size() : 0);  // k adds U+212A
+  for (std::string_view rest = item.text; !rest.empty(); rest.remove_prefix(1)) {
+    const auto escape = [&](auto of) { return rest[0] == '\\' && contains(of, rest.substr(1, 1)); };
+    if (rest >= "\xC0" || escape("xoN01234567")) cost += item.caseless ? 12U : 1U;
+    if (rest.substr(0, 2) == "[:" || escape("bBdDpPsSwW")) cost += 2;
+    if (escape("hHRvV")) cost += 8;  // each is a list itself
+  }
+  return cost;
+}
+
+/// A callout is slow, so an item has none if it is tried once after the last, for one character.
+inline bool needs_step(const Item& before, const Item& item) {
+  if (before.forks || (before.reads() && item.reads())) return true;
+  if (item.reads()) return item.forks || before.kind == Item::BackReference;
+  return item.kind < Item::Flags || before.kind < Item::Flags;
+}
+
+inline bool is_literal(const Item& item) {
+  return item.kind == Item::Character && item.plain && !item.forks && !item.caseless &&
+         !contains("\\.^", item.text.substr(0, 1));
+}
+
+/// A pattern with its callouts written in, each numbered by its place in `steps`.
+struct Metered {
+  Metered(std::string_view pattern, const Items& items, std::size_t look_behind) {
+    const auto calls = copies_of(Item::Call, items), ors = copies_of(Item::Or, items);
+    const auto recalls = copies_of(Item::BackReference, items) + copies_of(Item::Condition, items);
+    bool has_state = calls != 0;  // so that what follows a repeat depends on more than its place
+    bool has_choice = false;
+    std::size_t copied = 0;
+    Item before{Item::Character, 0, "^"};
     for (const Item& item : items) {
-      per_byte_ = (std::max)(per_byte_, cost_of_byte(item, caseless));
-      Unseen& unseen = unseen_[item.position];
-      if (item.kind == Item::LookBehind) unseen.behind = look_behind(code) * (branches + 1);
-      if (item.kind != Item::Close) unseen.ahead = least_repeats(item.text);
-      unseen.times_capture = item.kind == Item::BackReference;
+      has_state |= recalls != 0 && item.opens();
+      if (item.kind == Item::LookBehind) unseen += 2 * look_behind * (1 + ors);
+      if (item.opens() && item.kind != Item::Open) unseen += 2 * item.groups;  // it saves them
+      if (steps.empty() || calls != 0 || item.behind || needs_step(before, item)) {
+        source += pattern.substr(copied, item.position - copied);
+        copied = item.position + (item.kind == Item::Callout ? item.text.size() : 0);
+        add_step(before, item, item.most == 0 && item.plain && !has_state);
+      } else {
+        unseen += item.reads() ? cost_of_byte(item) - 1 : 0;
+      }
+      has_choice |= item.kind == Item::Or && item.plain;
+      if (has_choice || (is_literal(item) && !is_literal(before))) literal.clear();
+      if (!has_choice && is_literal(item)) literal += item.text;
+      before = item;
     }
-    per_step_ += pattern_info<std::uint32_t>(code, PCRE2_INFO_CAPTURECOUNT) * Work{2};
-    if (pattern_info<std::size_t>(code, PCRE2_INFO_JITSIZE) == 0) {
-      per_step_ *= 4;
-      per_byte_ *= 4;
-    }
+    source += pattern.substr(copied);
   }
 
-  Work of_bytes(std::size_t count) const { return per_byte_ * static_cast<Work>(count); }
-
-  /// Of the item that `step` is about to try. What a failed item read is never reported, so the
-  /// most that it can read is paid first.
-  Work of_step(const pcre2_callout_block_8& step) const {
-    const Unseen& unseen = unseen_[step.pattern_position];
-    const std::size_t ahead = unseen.ahead * (unseen.times_capture ? longest_capture(step) : 1);
-    const std::size_t left = step.subject_length - step.current_position;
-    return per_step_ + of_bytes(unseen.behind + (std::min)(ahead, left));
+  void add_step(const Item& before, const Item& item, bool is_repeat) {
+    source += item.kind >= Item::Quoted ? "\\E(?C" : "(?C";
+    source += std::to_string(steps.size()) + (item.kind == Item::Quoted ? ")\\Q" : ")");
+    const bool nests = before.kind == Item::Close && before.most > before.least;
+    steps.push_back({cost_of_byte(item), cost_of_byte(before), item.least != 0 ? item.least : 1,
+                     nests ? before.most - before.least : 0, item.kind == Item::BackReference,
+                     is_repeat && repeats < max_repeats ? ++repeats : 0,
+                     steps.empty() ? 0 : steps.back().enters});
   }
 
- private:
-  /// The characters that an item may read before it fails.
-  struct Unseen {
-    std::size_t behind = 0;
-    std::size_t ahead = 0;
-    bool times_capture = false;
-  };
-
-  /// A class that goes beyond ASCII is a list, tried in turn, to which (?i) adds the other cases.
-  static Work cost_of_byte(const Item& item, bool caseless) {
-    if (item.kind == Item::BackReference) return caseless ? 8 : 2;
-    if (!begins_with(item.text, "[")) return caseless || begins_with(item.text, "\\") ? 3 : 2;
-    Work cost = 2 + (caseless ? static_cast<Work>(item.text.size()) : 0);  // k adds U+212A
-    for (std::string_view rest = item.text; !rest.empty(); rest.remove_prefix(1)) {
-      const bool high = static_cast<unsigned char>(rest[0]) >= 0xC0 ||
-                        begins_with_any(rest, {"\\x", "\\o", "\\N"}) ||
-                        (rest[0] == '\\' && has_digit_at(rest, 1));
-      const bool property =
-          begins_with_any(rest, {"[:", "\\p", "\\P", "\\d", "\\D", "\\w", "\\W", "\\s", "\\S"});
-      if (high) cost += caseless ? 12 : 1;
-      if (property) cost += 3;
-      if (begins_with_any(rest, {"\\h", "\\H", "\\v", "\\V"})) cost += 8;  // each is a list itself
-    }
-    return cost;
-  }
-
-  /// The n of {n} or {n,m}, and else 1.
-  static std::size_t least_repeats(std::string_view text) {
-    std::size_t least = 1;
-    for (std::size_t at = 1; at < text.size(); ++at) {
-      if (text[at] != '{') continue;
-      if (at >= 2 && begins_with_any(text.substr(at - 2), {"\\x", "\\o"})) continue;
-      const std::size_t digits = (std::min)(text.find_first_not_of(" \t", at + 1), text.size());
-      std::uint16_t count = 0;
-      std::from_chars(text.data() + digits, text.data() + text.size(), count);
-      least = (std::max<std::size_t>)(least, count);
-    }
-    return least;
-  }
-
-  static std::size_t longest_capture(const pcre2_callout_block_8& step) {
-    std::size_t longest = 0;
-    for (std::size_t group = 1; group < step.capture_top; ++group) {
-      const std::size_t* bounds = step.offset_vector + 2 * group;
-      if (bounds[0] < bounds[1]) longest = (std::max)(longest, bounds[1] - bounds[0]);
-    }
-    return longest;
-  }
-
-  std::vector<Unseen> unseen_;  // by position in the pattern
-  Work per_step_ = 18;
-  Work per_byte_ = 1;
+  std::string source;
+  std::string literal;  // that every match has
+  std::vector<Step> steps;
+  std::size_t repeats = 0, unseen = 0;  // each step pays for all that has none
 };
 
 }  // namespace tokenstop::detail::regex

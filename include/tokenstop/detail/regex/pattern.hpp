@@ -1,16 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string_view>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "../../limits.hpp"
 #include "cost.hpp"
-#include "items.hpp"
-#include "pcre2.hpp"
 
 namespace tokenstop::detail::regex {
 
@@ -19,30 +15,47 @@ struct Candidate {
   enum State { None, Open, Matched, TooCostly, OutOfMemory };
 
   State state;
-  std::size_t start = 0;
-  std::size_t end = 0;
+  std::size_t start = 0, end = 0;
 };
+
+/// Partial: more text may follow. Whole: none will. FirstStart: as Whole, for one start alone.
+enum class Search { Partial, Whole, FirstStart };
 
 /// One compiled pattern. It is immutable, so threads share it.
 class Pattern {
  public:
-  Pattern(std::string_view source, Owned<pcre2_code_8> code, const std::vector<Item>& items)
-      : code_(with_jit(std::move(code))),
-        costs_(source, code_.get(), items),
-        leading_repeat_(leading_repeat(items)) {}
+  /// PCRE2 interprets what does not fit in `jit_bytes`. A call makes the JIT read it all again.
+  Pattern(Owned<pcre2_code_8> code, Metered metered, const Items& items, std::size_t& jit_bytes)
+      : code_(std::move(code)), steps_(std::move(metered.steps)), literal_(metered.literal, 0, 3) {
+    const std::size_t calls = copies_of(Item::Call, items);
+    const auto bytes = pattern_info<std::size_t>(code_.get(), PCRE2_INFO_SIZE);
+    if (bytes * (1 + calls) <= jit_bytes) {
+      jit_bytes -= bytes * (1 + calls);
+      pcre2_jit_compile_8(code_.get(), PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
+    }
+    if (pattern_info<std::size_t>(code_.get(), PCRE2_INFO_JITSIZE) == 0) slowdown_ = 3;
+    const auto captures = pattern_info(code_.get(), PCRE2_INFO_CAPTURECOUNT);
+    per_step_ = 14 + 3 * captures + metered.unseen + (calls != 0 ? bytes / 4 : 0);
+    per_step_ += slowdown_ > 1 ? items.size() : items.size() / 8;  // going through the brackets
+  }
 
   /// One PCRE2 search from `from`, paid for out of `budget`. Earlier text is for look-behind.
-  Candidate search(std::string_view text, std::size_t from, bool ended, Work& budget) const {
+  Candidate search(std::string_view text, std::size_t from, Search search, Work& budget) const {
+    if (const std::string_view rest = text.substr(from); search != Search::Partial) {
+      const auto found = std::search(rest.begin(), rest.end(), literal_.begin(), literal_.end());
+      budget -= 2 * (found - rest.begin());
+      if (found == rest.end() && budget >= 0) return {Candidate::None, text.size(), text.size()};
+    }
     thread_local Scratch scratch;
     if (!scratch.prepare()) return {Candidate::OutOfMemory};
 
-    Progress progress{*this, budget - Costs::per_search, from};
-    pcre2_set_callout_8(scratch.context.get(), before_item, &progress);
-    const int status = pcre2_match_8(code_.get(), code_units(text), text.size(), from,
-                                     PCRE2_NO_UTF_CHECK | (ended ? 0 : PCRE2_PARTIAL_HARD),
+    Progress progress{*this, budget, from, search == Search::FirstStart ? from : text.size()};
+    pcre2_set_callout_8(scratch.context.get(), take_step, &progress);
+    const auto options = PCRE2_NO_UTF_CHECK | (search == Search::Partial ? PCRE2_PARTIAL_HARD : 0);
+    const int status = pcre2_match_8(code_.get(), code_units(text), text.size(), from, options,
                                      scratch.data.get(), scratch.context.get());
+    progress.pay(100 + progress.per_byte * (text.size() - progress.position));
     budget = progress.budget;
-    if (status < 0) budget -= costs_.of_bytes(text.size() - progress.position);
 
     const std::size_t* found = pcre2_get_ovector_pointer_8(scratch.data.get());
     if (status == PCRE2_ERROR_NOMEMORY) return {Candidate::OutOfMemory};
@@ -78,66 +91,47 @@ class Pattern {
   struct Progress {
     const Pattern& pattern;
     Work budget;
-    std::size_t position;        // in the text, at the last item
-    std::size_t repeat_end = 0;  // the furthest that the leading repeat has read
+    std::size_t position, last_start;  // in the text: of the last step, and the last start to try
+    std::size_t per_byte = 1;          // of the last step
+    std::array<std::pair<std::size_t, std::size_t>, max_repeats + 1> runs{};  // each repeat's last
+
+    void pay(std::size_t cost) { budget -= static_cast<Work>(pattern.slowdown_ * cost); }
   };
 
-  /// Positions in the pattern.
-  struct LeadingRepeat {
-    std::size_t item;
-    std::size_t next_item;
-  };
-
-  static int before_item(pcre2_callout_block_8* step, void* data) {
-    constexpr int go_on = 0;
-    constexpr int fail_here = 1;
+  static int take_step(pcre2_callout_block_8* block, void* data) {
     auto& progress = *static_cast<Progress*>(data);
-    const Costs& costs = progress.pattern.costs_;
-    const std::size_t position = step->current_position;
-    if (position > progress.position)
-      progress.budget -= costs.of_bytes(position - progress.position);
-    progress.position = position;
-    progress.budget -= costs.of_step(*step);
-    if (progress.budget < 0) return PCRE2_ERROR_CALLOUT;
-
-    // Once `.+END` has failed on a line, it fails from every later start in that line. Trying them
-    // all is quadratic, and would put an ordinary pattern over budget on an ordinary paragraph.
-    if (const auto& repeat = progress.pattern.leading_repeat_) {
-      if (step->pattern_position == repeat->item && position < progress.repeat_end)
-        return fail_here;
-      if (step->pattern_position == repeat->next_item) {
-        progress.repeat_end = (std::max)(progress.repeat_end, position);
-      }
+    const Step& step = progress.pattern.steps_[block->callout_number];
+    const std::size_t position = block->current_position;
+    // What a failed item read is never reported, so the most that it can read is paid first.
+    std::size_t ahead = step.least;
+    for (std::size_t group = 1; step.reads_capture && group < block->capture_top; ++group) {
+      const std::size_t* bounds = block->offset_vector + 2 * group;
+      if (bounds[0] < bounds[1]) ahead = (std::max)(ahead, step.least * (bounds[1] - bounds[0]));
     }
-    return go_on;
-  }
+    const std::size_t behind = position > progress.position ? position - progress.position : 1;
+    progress.pay(progress.pattern.per_step_ + step.per_byte_before * behind +
+                 step.per_byte * (std::min)(ahead, block->subject_length - position));
+    if (progress.pattern.slowdown_ > 1) progress.pay(4 * step.brackets);
+    progress.position = position;
+    progress.per_byte = (std::max<std::size_t>)(step.per_byte, 1);
+    if (progress.budget < 0) return PCRE2_ERROR_CALLOUT;
+    if (block->start_match > progress.last_start) return PCRE2_ERROR_NOMATCH;
 
-  /// A first item such as `.+`, `\w*?` or `[^\n]*`, unless a call may enter it again.
-  static std::optional<LeadingRepeat> leading_repeat(const std::vector<Item>& items) {
-    const auto is = [](Item::Kind kind) { return [=](const Item& it) { return it.kind == kind; }; };
-    const auto first = std::find_if_not(items.begin(), items.end(), is(Item::Flags));
-    if (items.end() - first < 2 || first->kind != Item::Other) return std::nullopt;
-    if (std::any_of(first, items.end(), is(Item::Call))) return std::nullopt;
-
-    const std::string_view text = first->text;
-    const std::size_t quantifier =
-        begins_with(text, ".")                                              ? 1
-        : begins_with(text, "[")                                            ? text.rfind(']') + 1
-        : begins_with_any(text, {"\\w", "\\W", "\\s", "\\S", "\\d", "\\D"}) ? 2
-                                                                            : 0;
-    if (!begins_with_any(text.substr(quantifier), {"*", "+"})) return std::nullopt;
-    return LeadingRepeat{first->position, first[1].position};
-  }
-
-  /// Where that fails, PCRE2 interprets the pattern.
-  static Owned<pcre2_code_8> with_jit(Owned<pcre2_code_8> code) {
-    pcre2_jit_compile_8(code.get(), PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
-    return code;
+    // Once the `.+` of `(.+)END` has led to no match, it leads to none from anywhere in the run
+    // that it read. Trying it there again is quadratic.
+    std::size_t& reached = progress.runs[step.leaves].second;
+    if (step.leaves != 0 && reached < position) reached = position;
+    if (step.enters == 0) return 0;
+    auto& run = progress.runs[step.enters];
+    if (run.first <= position && position < run.second) return 1;  // fail here, and backtrack
+    run = {position, position};
+    return 0;
   }
 
   Owned<pcre2_code_8> code_;
-  Costs costs_;
-  std::optional<LeadingRepeat> leading_repeat_;
+  std::vector<Step> steps_;
+  std::string literal_;                      // a few bytes that every match has
+  std::size_t per_step_ = 0, slowdown_ = 1;  // the interpreter is slower than the JIT
 };
 
 }  // namespace tokenstop::detail::regex

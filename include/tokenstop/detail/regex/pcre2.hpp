@@ -24,6 +24,10 @@ struct Free {
 template <class T>
 using Owned = std::unique_ptr<T, Free>;
 
+inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 inline PCRE2_SPTR8 code_units(std::string_view text) {
   return reinterpret_cast<PCRE2_SPTR8>(text.empty() ? "" : text.data());
 }
@@ -34,16 +38,11 @@ inline std::string error_message(int error) {
   return message;
 }
 
-template <class T>
+template <class T = std::uint32_t>
 T pattern_info(const pcre2_code_8* code, std::uint32_t what) {
   T value = 0;
   pcre2_pattern_info_8(code, what, &value);
   return value;
-}
-
-/// In characters.
-inline std::size_t look_behind(const pcre2_code_8* code) {
-  return pattern_info<std::uint32_t>(code, PCRE2_INFO_MAXLOOKBEHIND);
 }
 
 struct Compiled {
@@ -52,16 +51,7 @@ struct Compiled {
   std::size_t error_offset = 0;
 };
 
-/// With a callout before every item, which is how items are listed and work is counted.
-inline Compiled compile(std::string_view source) {
-  // Without ALT_CIRCUMFLEX, (?m)^ would fail after a newline that happens to end a token.
-  std::uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_AUTO_CALLOUT | PCRE2_ALT_CIRCUMFLEX;
-  // Skipping unlikely starts, PCRE2 10.42 misses `(?=a)b*a` in "a", and `(.*?)++1` in "a1".
-  for (const char* risky : {"(?=", ")++", ")*+", ",}+"}) {
-    if (source.find(risky) != std::string_view::npos) {
-      options |= PCRE2_NO_START_OPTIMIZE | PCRE2_NO_DOTSTAR_ANCHOR;
-    }
-  }
+inline Compiled compile(std::string_view source, std::uint32_t options) {
   Compiled compiled;
   const Owned<pcre2_compile_context_8> context(pcre2_compile_context_create_8(nullptr));
   if (!context) return compiled;
@@ -69,6 +59,16 @@ inline Compiled compile(std::string_view source) {
   compiled.code.reset(pcre2_compile_8(code_units(source), source.size(), options, &compiled.error,
                                       &compiled.error_offset, context.get()));
   return compiled;
+}
+
+inline std::uint32_t options_for(std::string_view source) {
+  // Without ALT_CIRCUMFLEX, (?m)^ would fail after a newline that happens to end a token.
+  std::uint32_t options = PCRE2_UTF | PCRE2_UCP | PCRE2_ALT_CIRCUMFLEX;
+  // Skipping unlikely starts, PCRE2 10.42 misses `(?=a)b*a` in "a", and `(.*?)++1` in "a1".
+  for (const char* risky : {"(?=", ")++", ")*+", ",}+"}) {
+    if (contains(source, risky)) options |= PCRE2_NO_START_OPTIMIZE | PCRE2_NO_DOTSTAR_ANCHOR;
+  }
+  return options;
 }
 
 }  // namespace tokenstop::detail::regex

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <memory>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "../../finder.hpp"
@@ -17,7 +14,10 @@
 namespace tokenstop::detail::regex {
 
 inline constexpr std::size_t max_match_bytes = 1024;
-inline constexpr Work work_per_token = 1'600'000;
+/// A row earns this for each token and for each character, which pays for reading one candidate.
+inline constexpr Work work_earned = 50'000;
+/// It saves no more than this for a later token, such as the one that fails a whole line.
+inline constexpr Work max_work_saved = 27'000'000;
 
 struct Patterns {
   std::vector<Pattern> list;
@@ -34,7 +34,7 @@ class RegexFinder {
     const std::size_t held = text_.size() - released_;
     if (text.size() < held) return Finding::error("stop_regex: held text was not shown again");
     text_ += text.substr(held);
-    refill_budget(text.size() - held, ended);
+    earn(text.substr(held), ended);
 
     Candidate best{Candidate::None, text_.size(), text_.size()};
     for (std::size_t index = 0; index < patterns_->list.size(); ++index) {
@@ -43,7 +43,7 @@ class RegexFinder {
       const Candidate found = first_candidate(patterns_->list[index], from, ended);
       if (found.state == Candidate::OutOfMemory) return Finding::error("stop_regex: out of memory");
       if (found.state == Candidate::TooCostly) {
-        return Finding::error("stop_regex: matching cost more than one token may");
+        return Finding::error("stop_regex: matching cost more than the row may spend");
       }
       from = found.start;
       if (outranks(found, best)) best = found;
@@ -67,32 +67,25 @@ class RegexFinder {
   }
 
   /// A call with nothing new follows a match that was passed over, and is still the same token's.
-  void refill_budget(std::size_t new_bytes, bool ended) {
-    if (new_bytes == 0 && ended == ended_) return;
+  void earn(std::string_view added, bool ended) {
+    if (added.empty() && ended == ended_) return;
     ended_ = ended;
-    budget_ = work_per_token;
-    // So long a piece is many tokens' text, as when a row is rebuilt.
-    if (new_bytes > max_match_bytes) {
-      budget_ += static_cast<Work>(new_bytes - max_match_bytes) * (work_per_token / 128);
-    }
+    budget_ = (std::min)(budget_, max_work_saved) + work_earned;
+    for (const char byte : added) budget_ += is_continuation(byte) ? 0 : work_earned;
   }
 
-  /// No start is shown more than one character past the longest match, however much text there
-  /// is. That is why the outcome does not depend on how the text was cut.
+  /// For each start the text ends after `max_match_bytes`, so how it was cut makes no difference.
   Candidate first_candidate(const Pattern& pattern, std::size_t from, bool ended) {
-    while (from < text_.size()) {
-      const bool sees_all = text_.size() - from <= max_match_bytes;
-      const std::size_t end = sees_all ? text_.size() : next_character(from + max_match_bytes);
-      const Candidate found = pattern.search({text_.data(), end}, from, ended && sees_all, budget_);
-      if (found.end - found.start > max_match_bytes) {
-        from = next_character(found.start);
-      } else if (!sees_all && (found.state == Candidate::None || found.state == Candidate::Open)) {
-        from = found.start;
-      } else {
-        return found;
-      }
+    for (std::size_t tries = 1; text_.size() - from >= max_match_bytes; ++tries) {
+      std::size_t end = from + max_match_bytes;
+      while (is_continuation(text_[end])) --end;
+      // Now and then, leap over all the starts that fail before `end`.
+      const Search search = tries % 64 == 0 ? Search::Partial : Search::FirstStart;
+      const Candidate found = pattern.search({text_.data(), end}, from, search, budget_);
+      if (found.state != Candidate::None && found.state != Candidate::Open) return found;
+      from = search == Search::Partial ? found.start : next_character(from);
     }
-    return {Candidate::None, text_.size(), text_.size()};
+    return pattern.search(text_, from, ended ? Search::Whole : Search::Partial, budget_);
   }
 
   /// The text before `offset` will not be shown again. Keeps what look-behind may read of it, and a
@@ -100,7 +93,7 @@ class RegexFinder {
   void release(std::size_t offset) {
     std::size_t unneeded = offset;
     for (std::size_t kept = 0; unneeded != 0 && kept <= patterns_->look_behind;) {
-      if (!is_continuation(--unneeded)) ++kept;
+      if (!is_continuation(text_[--unneeded])) ++kept;
     }
     if (unneeded < text_.size() / 2) unneeded = 0;  // or many matches in one piece are quadratic
     released_ = offset - unneeded;
@@ -110,14 +103,8 @@ class RegexFinder {
     }
   }
 
-  bool is_continuation(std::size_t offset) const {
-    return static_cast<unsigned char>(text_[offset]) / 64 == 2;
-  }
-
   std::size_t next_character(std::size_t offset) const {
-    do ++offset;
-    while (offset < text_.size() && is_continuation(offset));
-    return offset;
+    return offset + first_sequence(std::string_view(text_).substr(offset)).length;
   }
 
   std::shared_ptr<const Patterns> patterns_;
