@@ -18,11 +18,11 @@ endforeach()
 
 tokenstop_help_test(llama llama)
 tokenstop_help_test(serve llama)
-add_custom_target(llama_programs DEPENDS real_model example_llama example_serve example_replay
-                                         write_rows)
+tokenstop_help_test(llama-server llama)
+add_custom_target(llama_programs DEPENDS real_model example_llama example_llama-server example_serve
+                                         example_replay write_rows)
 
 tokenstop_test(llama_server_answers peer real_model [peer])
 tokenstop_test(llama_server_harness peer bash ${here}/server_harness_test.sh
                $<TARGET_FILE:example_llama-server> $<TARGET_FILE:example_replay>
                ${PROJECT_SOURCE_DIR}/docs/harness.md)
-tokenstop_help_test(llama-server peer)

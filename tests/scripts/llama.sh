@@ -28,7 +28,6 @@ set_up_llama
 get_model HuggingFaceTB/SmolLM2-135M-Instruct f32 model.safetensors
 build llama llama_programs
 if [[ ${1:-} == --all ]]; then
-  build llama example_llama-server
   start_server
   TOKENSTOP_SERVER_PORT=$port run_ctest llama -L 'llama|peer' --parallel 1 "${@:2}"
 else
