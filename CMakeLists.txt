@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 
-file(STRINGS include/tokenstop/version.hpp version REGEX "define TOKENSTOP_VERSION_")
+file(STRINGS include/tokenstop/base/version.hpp version REGEX "define TOKENSTOP_VERSION_")
 list(TRANSFORM version REPLACE ".* " "")
 list(JOIN version . version)
 project(
@@ -24,8 +24,13 @@ endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests and the examples" ON)
+  option(TOKENSTOP_C "Build the C library, for a program that does not use CMake" OFF)
+  if(TOKENSTOP_C)
+    _tokenstop_provide(c REQUIRED)
+  endif()
   option(TOKENSTOP_EXAMPLES "Build the examples even without the tests" OFF)
   if(BUILD_TESTING OR TOKENSTOP_EXAMPLES)
+    enable_language(C)
     include(.cmake/development.cmake)
     add_subdirectory(examples)
   endif()

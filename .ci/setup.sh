@@ -6,8 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-~/.cache}/tokenstop
 llama_prefix=$cache/llama.cpp-9222
 jinja_requirement=jinja2==3.1.6
-export jinja_requirement
-cores=$(getconf _NPROCESSORS_ONLN)
+gguf_requirements=(gguf==0.19.0 'numpy>=2,<3') # for examples/llama/convert.py
+export jinja_requirement gguf_requirements
+cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -80,10 +81,8 @@ set_up_examples() {
   want_library libpcre2-dev pcre2.h
 }
 
-set_up_httplib() {
-  want_library libcpp-httplib-dev httplib.h
-  have pkg-config || apt_install pkg-config || true
-}
+# let_cmake_find PREFIX
+let_cmake_find() { export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$1; }
 
 # conda_install PREFIX SPEC...: from conda-forge, once. Fails if it cannot be had.
 conda_install() {
@@ -103,6 +102,16 @@ conda_install() {
 
 install_llama() { conda_install "$llama_prefix" 'llama.cpp=9222=cpu*'; }
 
+# Debian 12's cannot tell a handler that its client has gone. Failing this, CMake fetches it.
+set_up_httplib() {
+  local prefix=$cache/cpp-httplib-0.43.2
+  if conda_install "$prefix" cpp-httplib=0.43.2; then
+    let_cmake_find "$prefix"
+  else
+    need_program git git ca-certificates
+  fi
+}
+
 # python_with NAME REQUIREMENT...: sets $python_bin to the bin folder of an environment with them.
 python_with() {
   local venv=$cache/python-$1
@@ -114,6 +123,58 @@ python_with() {
   python3 -m venv --clear "$venv" && "$python_bin/pip" install -q "$@" >&2 &&
     printf '%s\n' "$*" >"$venv/complete"
 }
+
+# Builds xgrammar's C++ library from its source package, once. Fails if it cannot be had.
+install_xgrammar() {
+  local name=xgrammar-0.2.9 python_bin log
+  local sha256=87b466bca2475e29bb0323abc62c6c33cbcbcff47e5fb800a3e2099ac9620b90
+  local prefix=$cache/$name work=$cache/$name/work
+  let_cmake_find "$prefix"
+  [[ ! -e $prefix/.complete ]] || return 0
+  say "Building $name, which takes a minute or two"
+  python_with serve "$jinja_requirement" || return
+  rm -rf "$prefix"
+  mkdir -p "$work/build"
+  touch "$work/build/config.cmake" # in place of its own, which turns the Python bindings on
+  echo "${name/-/==} --hash=sha256:$sha256" >"$work/requirements.txt"
+  # Without link-time optimisation, any compiler can link it.
+  if ! log=$({
+    "$python_bin/pip" download --no-deps --no-binary xgrammar -d "$work" -r "$work/requirements.txt" &&
+      tar -xf "$work/$name.tar.gz" -C "$work" &&
+      cmake -S "$work/$name" -B "$work/build" -DXGRAMMAR_BUILD_PYTHON_BINDINGS=OFF \
+        -DCMAKE_BUILD_TYPE=None '-DCMAKE_CXX_FLAGS=-O1 -fno-lto -w' -DCMAKE_INSTALL_LIBDIR=lib &&
+      cmake --build "$work/build" --parallel "$cores" &&
+      cmake --install "$work/build" --prefix "$prefix"
+  } </dev/null 2>&1); then
+    say "$log"
+    return 1
+  fi
+  rm -rf "$work"
+  touch "$prefix/.complete"
+}
+
+# get_model REPOSITORY TYPE FILE...: downloads the usual files and those named, once, and makes of
+# them $cache/NAME/model.gguf. Returns 77 if something cannot be downloaded.
+get_model() {
+  local file folder=$cache/${1#*/} python_bin
+  [[ ! -e $folder/model.gguf ]] || return 0
+  say "Fetching and converting $1"
+  need_program curl curl ca-certificates
+  python_with convert "${gguf_requirements[@]}" || return 77
+  mkdir -p "$folder"
+  for file in config.json generation_config.json tokenizer.json tokenizer_config.json "${@:3}"; do
+    [[ ! -e $folder/$file ]] || continue
+    curl -fsSL --retry 2 -o "$folder/$file.part" "https://huggingface.co/$1/resolve/main/$file" ||
+      return 77
+    mv "$folder/$file.part" "$folder/$file"
+  done
+  "$python_bin/python" "$root/examples/llama/convert.py" --type "$2" "$folder" "$folder/model.gguf.part" &&
+    mv "$folder/model.gguf.part" "$folder/model.gguf"
+}
+
+# The example server's own model, as get_model's arguments.
+granite=(ibm-granite/granite-4.0-350m q8_0 chat_template.jinja model.safetensors)
+export granite
 
 # configure NAME [CMAKE OPTION...]: sets up .build/NAME, unless it has been with the same options.
 configure() {

@@ -7,7 +7,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/tokenstop)
 install(TARGETS tokenstop EXPORT tokenstop-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT tokenstop-targets NAMESPACE tokenstop:: DESTINATION ${config_dir})
 
-# Programs keep working in every later release, so any newer version will do.
+# Most programs keep working in a later release, so a newer version is not ruled out.
 write_basic_package_version_file(tokenstop-config-version.cmake COMPATIBILITY AnyNewerVersion
                                  ARCH_INDEPENDENT)
 install(FILES .cmake/tokenstop-config.cmake .cmake/tokenstop-parts.cmake

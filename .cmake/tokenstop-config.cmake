@@ -13,7 +13,7 @@ foreach(_tokenstop_part IN LISTS tokenstop_FIND_COMPONENTS)
     set(tokenstop_FOUND FALSE)
     string(CONCAT tokenstop_NOT_FOUND_MESSAGE
            "The component ${_tokenstop_part} is unknown, or its dependency was not found: format "
-           "and testing need fmt, json, checkpoint and message need nlohmann_json, regex needs "
+           "and testing need fmt, json, checkpoint, message and c need nlohmann_json, regex needs "
            "PCRE2, and catch2 needs fmt and Catch2.")
   endif()
 endforeach()

@@ -1,4 +1,4 @@
-# The optional parts: tokenstop::format, ::json, ::checkpoint, ::message, ::regex, ::testing and
+# The optional parts: tokenstop::format, ::json, ::checkpoint, ::message, ::c, ::regex, ::testing and
 # ::catch2. A part's target is made, and its dependency looked for, only if some target links it or find_package
 # names it as a component.
 
@@ -25,13 +25,30 @@ function(_tokenstop_find_pcre2 required)
   endif()
 endfunction()
 
+# The one part that is compiled. BUILD_SHARED_LIBS makes it a shared library.
+function(_tokenstop_add_c_library libraries)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT "CXX" IN_LIST languages)
+    message(FATAL_ERROR "tokenstop::c is written in C++, so add CXX to the project's LANGUAGES")
+  endif()
+  get_target_property(include_dir tokenstop::tokenstop INTERFACE_INCLUDE_DIRECTORIES)
+  string(REGEX REPLACE "^\\$<BUILD_INTERFACE:([^>]*)>.*" "\\1" include_dir "${include_dir}")
+  add_library(tokenstop_c ${include_dir}/tokenstop/c/tokenstop.cpp)
+  add_library(tokenstop::c ALIAS tokenstop_c)
+  target_include_directories(tokenstop_c PUBLIC ${include_dir})
+  target_compile_features(tokenstop_c PRIVATE cxx_std_17)
+  target_link_libraries(tokenstop_c PRIVATE ${libraries})
+  target_compile_options(tokenstop_c PRIVATE $<$<CXX_COMPILER_ID:MSVC>:/bigobj>)
+  set_target_properties(tokenstop_c PROPERTIES POSITION_INDEPENDENT_CODE ON WINDOWS_EXPORT_ALL_SYMBOLS ON)
+endfunction()
+
 # Makes tokenstop::<part>, unless its dependency cannot be found. `required` is REQUIRED or QUIET.
 function(_tokenstop_provide part required)
   if(TARGET tokenstop::${part})
     return()
   elseif(part STREQUAL "format" OR part STREQUAL "testing")
     set(packages fmt)
-  elseif(part MATCHES "^(json|checkpoint|message)$")
+  elseif(part MATCHES "^(json|checkpoint|message|c)$")
     set(packages nlohmann_json)
   elseif(part STREQUAL "regex")
     set(packages PCRE2)
@@ -56,6 +73,10 @@ function(_tokenstop_provide part required)
   endforeach()
 
   get_property(include_dir GLOBAL PROPERTY tokenstop_include_dir)
+  if(part STREQUAL "c")
+    _tokenstop_add_c_library("${libraries}")
+    return()
+  endif()
   add_library(tokenstop::${part} INTERFACE IMPORTED GLOBAL)
   set_target_properties(
     tokenstop::${part}

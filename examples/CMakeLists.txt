@@ -13,6 +13,7 @@ foreach(folder replay demo harness bridge)
 endforeach()
 
 if(TOKENSTOP_LLAMA)
+  enable_language(C) # its targets ask for C90, which fails if the tests enable C later
   find_package(llama REQUIRED)
   add_library(llama_library INTERFACE)
   target_link_libraries(llama_library INTERFACE llama nlohmann_json::nlohmann_json)
@@ -23,18 +24,21 @@ if(TOKENSTOP_LLAMA)
 endif()
 
 if(TOKENSTOP_LLAMA_SERVER)
-  # Debian's build has a pkg-config file and no CMake package.
-  find_package(PkgConfig QUIET)
-  if(PKG_CONFIG_FOUND)
-    pkg_check_modules(debian_httplib QUIET IMPORTED_TARGET GLOBAL cpp-httplib)
+  # The header alone, as the package would link OpenSSL. Debian 12's is too old.
+  find_path(TOKENSTOP_HTTPLIB_DIR httplib.h)
+  if(TOKENSTOP_HTTPLIB_DIR)
+    file(STRINGS ${TOKENSTOP_HTTPLIB_DIR}/httplib.h is_new_enough REGEX "is_connection_closed")
   endif()
-  if(debian_httplib_FOUND)
-    add_library(httplib::httplib ALIAS PkgConfig::debian_httplib)
-  else()
-    tokenstop_need(httplib yhirose/cpp-httplib v0.18.0)
+  if(NOT is_new_enough)
+    FetchContent_Declare(httplib GIT_REPOSITORY https://github.com/yhirose/cpp-httplib.git
+                         GIT_TAG v0.43.2 GIT_SHALLOW ON SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(httplib)
+    set(TOKENSTOP_HTTPLIB_DIR ${httplib_SOURCE_DIR})
   endif()
+  find_package(Threads REQUIRED)
   add_library(http_client INTERFACE)
-  target_link_libraries(http_client INTERFACE httplib::httplib nlohmann_json::nlohmann_json)
+  target_include_directories(http_client SYSTEM INTERFACE ${TOKENSTOP_HTTPLIB_DIR})
+  target_link_libraries(http_client INTERFACE Threads::Threads nlohmann_json::nlohmann_json)
   add_subdirectory(llama_server)
 endif()
 

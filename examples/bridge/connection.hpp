@@ -7,10 +7,14 @@
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <tokenstop/detail/json/field.hpp>
 #include <tokenstop/json.hpp>
+#include <tokenstop/json/detail/field.hpp>
+#include <utility>
+
+#include "version_1.hpp"
 
 namespace bridge {
 
@@ -25,14 +29,16 @@ class Connection {
   template <class Read>
   auto receive(Read read) {
     try {
-      const Json message = tokenstop::parse_json(next_line()).value();
+      Json message = tokenstop::parse_json(next_line()).value();
+      if (!std::exchange(is_open_, true)) open(message);
       return read(Field(message, "the line").object());
     } catch (const tokenstop::Error& error) {
       fail(fmt::format("line {}: {}", lines_, error.what()));
     }
   }
 
-  static void send(const Json& message) {
+  void send(Json message) const {
+    if (version_1_) version_1_->downgrade(message);
     if (!write(message)) fail("cannot write to standard output");
   }
 
@@ -44,6 +50,18 @@ class Connection {
 
  private:
   static constexpr std::size_t max_line_bytes = std::size_t{16} << 20U;
+
+  /// Reads the type and the version before the other keys, since a later version's are unknown.
+  void open(Json& first) {
+    const Field message = Field(first, "the line").object();
+    const Field type = message.at("type");
+    if (type.json() != "check" && type.json() != "check_parser")
+      type.refuse(R"(must be "check" at first, or "check_parser")");
+    const Field version = message.at("version");
+    if (version.json() != 1 && version.json() != 2)
+      version.refuse("this bridge speaks versions 1 and 2");
+    if (version.json() == 1) version_1_.emplace(first);
+  }
 
   std::string next_line() {
     std::streambuf& input = *std::cin.rdbuf();
@@ -68,6 +86,8 @@ class Connection {
   }
 
   std::size_t lines_ = 0;
+  bool is_open_ = false;
+  std::optional<Version1> version_1_;
 };
 
 }  // namespace bridge

@@ -15,13 +15,11 @@
 
 #include "../replay/read_rules.hpp"
 #include "connection.hpp"
+#include "names.hpp"
 
 namespace bridge {
 
-namespace testing = tokenstop::testing;
 using replay::read_bytes;
-
-inline constexpr int protocol_version = 1;
 
 /// A loop may give a negative id, such as a padding of -1.
 inline testing::Token read_token(const Field& field) {
@@ -41,43 +39,9 @@ inline std::size_t read_row(const Field& message, const testing::Trial& trial) {
   return row ? static_cast<std::size_t>(row.integer(0, last)) : 0;
 }
 
-inline testing::Feature read_feature(const Field& field) {
-  using testing::Feature;
-  return field.one_of<Feature>({{"eos", Feature::Eos},
-                                {"several_eos", Feature::SeveralEos},
-                                {"stop_tokens", Feature::StopTokens},
-                                {"stop_strings", Feature::StopStrings},
-                                {"max_tokens", Feature::MaxTokens},
-                                {"zero_budget", Feature::ZeroBudget},
-                                {"min_tokens", Feature::MinTokens},
-                                {"batch", Feature::Batch},
-                                {"rules_per_row", Feature::RulesPerRow},
-                                {"speculation", Feature::Speculation},
-                                {"cancellation", Feature::Cancellation},
-                                {"empty_pieces", Feature::EmptyPieces},
-                                {"utf8", Feature::Utf8},
-                                {"invalid_utf8", Feature::InvalidUtf8},
-                                {"reasoning", Feature::Reasoning},
-                                {"repetition", Feature::Repetition},
-                                {"all", Feature::All},
-                                {"markup", Feature::Markup},
-                                {"hidden_tokens", Feature::HiddenTokens},
-                                {"matched_stop", Feature::MatchedStop},
-                                {"full_markup", Feature::FullMarkup},
-                                {"thinking_budget", Feature::ThinkingBudget},
-                                {"chat_prompt", Feature::ChatPrompt},
-                                {"prefill", Feature::Prefill},
-                                {"reasoning_tokens", Feature::ReasoningTokens},
-                                {"answer_logprobs", Feature::AnswerLogprobs},
-                                {"call_index", Feature::CallIndex},
-                                {"channel_order", Feature::ChannelOrder}});
-}
-
-inline testing::Inclusion read_inclusion(const Field& field) {
-  using testing::Inclusion;
-  return field.one_of<Inclusion>({{"withheld", Inclusion::Withheld},
-                                  {"kept", Inclusion::Kept},
-                                  {"per_script", Inclusion::PerScript}});
+/// A negative count or index is the loop's fault, and not the message's. It becomes a huge one.
+inline std::size_t read_count(const Field& field) {
+  return static_cast<std::size_t>(field.integer());
 }
 
 inline testing::Vocabulary read_vocabulary(const Field& field) {
@@ -106,13 +70,6 @@ inline testing::Sizes read_sizes(const Field& field) {
   return sizes;
 }
 
-inline testing::Fault read_fault(const Field& field) {
-  std::vector<std::pair<std::string_view, testing::Fault>> faults;
-  faults.reserve(testing::fault_rules.size());
-  for (const auto& rule : testing::fault_rules) faults.emplace_back(rule.name, rule.fault);
-  return field.one_of(faults);
-}
-
 /// As in a replay file: a preset's name, or sections.
 inline testing::PlainMarkup read_plain_markup(const Field& field) {
   const tokenstop::Markup markup = replay::read_markup(field);
@@ -120,32 +77,21 @@ inline testing::PlainMarkup read_plain_markup(const Field& field) {
 }
 
 inline testing::Profile read_profile(const Field& field) {
-  using testing::Cut, testing::Holdback, testing::TieBreak, testing::TokenList, tokenstop::Layout;
+  using tokenstop::Layout;
   field.allow_only({"features", "eos", "stop", "tie_break", "holdback", "tokens", "layout", "pad",
                     "runs_rows_together", "masks_early_eos", "raw_bytes", "vocabulary", "cut",
                     "max_sizes", "waived", "markup", "blanks", "swallows_stray_markers",
                     "markers_are_tokens"});
   testing::Profile profile(testing::Feature::None);
-  for (const auto feature : field.at("features").list(read_feature))
+  for (const auto feature : field.at("features").list(read_enum<testing::Feature>))
     profile.features = profile.features | feature;
-  if (const auto eos = field.at("eos")) profile.eos = read_inclusion(eos);
-  if (const auto stop = field.at("stop")) profile.stop = read_inclusion(stop);
-  if (const auto choice = field.at("tie_break")) {
-    profile.tie_break =
-        choice.one_of<TieBreak>({{"first_end", TieBreak::FirstEnd},
-                                 {"first_start", TieBreak::FirstStart},
-                                 {"list_order", TieBreak::ListOrder},
-                                 {"first_end_then_list_order", TieBreak::FirstEndThenListOrder}});
-  }
-  if (const auto choice = field.at("holdback")) {
-    profile.holdback =
-        choice.one_of<Holdback>({{"exact", Holdback::Exact}, {"safe", Holdback::Safe}});
-  }
-  if (const auto choice = field.at("tokens")) {
-    profile.tokens = choice.one_of<TokenList>({{"trimmed", TokenList::Trimmed},
-                                               {"all_but_eos", TokenList::AllButEos},
-                                               {"all_sampled", TokenList::AllSampled}});
-  }
+  read_choice(field.at("eos"), profile.eos);
+  read_choice(field.at("stop"), profile.stop);
+  read_choice(field.at("tie_break"), profile.tie_break);
+  read_choice(field.at("holdback"), profile.holdback);
+  read_choice(field.at("tokens"), profile.tokens);
+  read_choice(field.at("cut"), profile.cut);
+  read_choice(field.at("blanks"), profile.blanks);
   if (const auto choice = field.at("layout")) {
     profile.layout =
         choice.one_of<Layout>({{"padded", Layout::Padded}, {"compact", Layout::Compact}});
@@ -156,33 +102,24 @@ inline testing::Profile read_profile(const Field& field) {
   if (const auto flag = field.at("raw_bytes")) profile.raw_bytes = flag.flag();
   if (const auto vocabulary = field.at("vocabulary"))
     profile.vocabulary = read_vocabulary(vocabulary);
-  if (const auto choice = field.at("cut")) {
-    profile.cut =
-        choice.one_of<Cut>({{"at_byte", Cut::AtByte}, {"whole_tokens", Cut::WholeTokens}});
-  }
   if (const auto sizes = field.at("max_sizes")) profile.max_sizes = read_sizes(sizes);
-  if (const auto faults = field.at("waived")) profile.waived = faults.list(read_fault);
+  if (const auto faults = field.at("waived"))
+    profile.waived = faults.list(read_enum<testing::Fault>);
   if (const auto markup = field.at("markup")) profile.markup = read_plain_markup(markup);
-  if (const auto choice = field.at("blanks")) {
-    using testing::Blanks;
-    profile.blanks = choice.one_of<Blanks>({{"line_breaks_dropped", Blanks::LineBreaksDropped},
-                                            {"kept", Blanks::Kept},
-                                            {"trimmed", Blanks::Trimmed}});
-  }
   profile.swallows_stray_markers = field.at("swallows_stray_markers").flag(false);
   profile.markers_are_tokens = field.at("markers_are_tokens").flag(false);
   return profile;
 }
 
-/// The first message, of the type "check".
-inline std::pair<testing::Profile, testing::CheckOptions> read_check(const Field& message) {
-  message.allow_only({"type", "version", "profile", "seed", "scenarios", "shrink_budget"});
-  testing::CheckOptions options;
+/// From the first message, in which a parser's scenarios are called "turns".
+inline testing::CheckOptions read_options(const Field& message, std::string_view scenarios_key,
+                                          testing::CheckOptions options) {
+  message.allow_only({"type", "version", "profile", "seed", scenarios_key, "shrink_budget"});
   if (const auto seed = message.at("seed"))
     options.seed = static_cast<std::uint64_t>(seed.integer(0));
-  if (const auto scenarios = message.at("scenarios")) options.scenarios = scenarios.count();
+  if (const auto scenarios = message.at(scenarios_key)) options.scenarios = scenarios.count();
   if (const auto budget = message.at("shrink_budget")) options.shrink_budget = budget.count();
-  return {read_profile(message.at("profile")), options};
+  return options;
 }
 
 inline testing::Feed read_feed(const Field& field, const testing::Trial& trial) {
@@ -210,12 +147,13 @@ inline testing::Returned read_returned(const Field& field) {
   if (const auto values = field.at("logprobs")) returned.logprobs = values.list(read_logprob);
   if (const auto reason = field.at("reason")) returned.reason = read_reason(reason);
   if (const auto reason = field.at("finish_reason")) returned.finish_reason = reason.text();
-  if (const auto count = field.at("sampled")) returned.sampled = count.count();
-  if (const auto count = field.at("emitted")) returned.emitted = count.count();
+  if (const auto count = field.at("sampled")) returned.sampled = read_count(count);
+  if (const auto count = field.at("emitted")) returned.emitted = read_count(count);
   if (const auto text = field.at("answer")) returned.answer = read_bytes(text);
   if (const auto text = field.at("reasoning")) returned.reasoning = read_bytes(text);
   if (const auto calls = field.at("tool_calls")) returned.tool_calls = calls.list(read_bytes);
-  if (const auto count = field.at("reasoning_tokens")) returned.reasoning_tokens = count.count();
+  if (const auto count = field.at("reasoning_tokens"))
+    returned.reasoning_tokens = read_count(count);
   if (const auto stop = field.at("stop_string")) returned.stop_string = read_bytes(stop);
   if (const auto stop = field.at("stop_tokens")) returned.stop_tokens = stop.list(read_token);
   if (const auto values = field.at("answer_logprobs"))

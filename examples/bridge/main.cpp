@@ -8,30 +8,34 @@
 
 namespace {
 
-bool check_remote_loop(bridge::Connection& connection, const bridge::Field& message) {
-  const auto [profile, options] = bridge::read_check(message);
+namespace testing = tokenstop::testing;
+
+testing::Report check_loop(bridge::Connection& connection, const bridge::Field& message) {
+  const auto options = bridge::read_options(message, "scenarios", {});
+  const auto profile = bridge::read_profile(message.at("profile"));
   try {
-    const auto report = tokenstop::testing::check(
+    return check(
         profile, [&](auto& trial) { bridge::RemoteLoop(connection, trial).run(); }, options);
-    bridge::Connection::send(bridge::report_message(report));
-    return report.passed();
   } catch (const tokenstop::Error& error) {  // no scenario fits the profile
     bridge::Connection::fail(error.what());
   }
 }
 
+testing::Report check_parser(bridge::Connection& connection, const bridge::Field& message) {
+  const auto options = bridge::read_options(message, "turns", {1, 500});
+  return testing::check_parser(
+      bridge::read_parser_profile(message.at("profile")),
+      [&](auto& trial) { bridge::run_remote_parser(connection, trial); }, options);
+}
+
 bool check_remote() {
   bridge::Connection connection;
-  return connection.receive([&](const bridge::Field& message) {
-    const bridge::Field type = message.at("type");
-    if (type.json() != "check" && type.json() != "check_parser")
-      type.refuse(R"(must be "check" at first, or "check_parser")");
-    // Before the keys, since a later version's would be unknown.
-    if (const auto version = message.at("version"); version.json() != bridge::protocol_version)
-      version.refuse(fmt::format("this bridge speaks version {}", bridge::protocol_version));
-    return type.text() == "check" ? check_remote_loop(connection, message)
-                                  : bridge::check_remote_parser(connection, message);
+  const testing::Report report = connection.receive([&](const bridge::Field& message) {
+    return message.at("type").text() == "check" ? check_loop(connection, message)
+                                                : check_parser(connection, message);
   });
+  connection.send(bridge::report_message(report));
+  return report.passed();
 }
 
 }  // namespace
@@ -41,7 +45,14 @@ int main(int argc, char** argv) {
       "Runs the harness on a decode loop or a parser in another process, over JSON lines on "
       "standard input and output. The protocol is in docs/bridge.md.",
       "bridge");
-  return run_main(app, argc, argv, [] {
+  bool prints_names = false;
+  app.add_flag("--python-names", prints_names,
+               "Print the names that tokenstop_harness.py declares");
+  return run_main(app, argc, argv, [&] {
+    if (prints_names) {
+      std::cout << bridge::python_names();
+      return 0;
+    }
 #ifdef SIGPIPE
     std::signal(SIGPIPE, SIG_IGN);  // so that a closed pipe gets a message
 #endif

@@ -72,16 +72,10 @@ inline Json script_json(const testing::Script& script) {
                {"min_tokens", script.min_tokens},
                {"include_eos", script.include_eos},
                {"include_stop", script.include_stop},
-               {"reasoning", nullptr},
                {"repetition", nullptr},
                {"markup", script.markup ? markup_json(*script.markup) : Json()},
                {"prompt", list_json(script.prompt, sample_json)},
                {"samples", list_json(script.samples, sample_json)}};
-  if (const auto& rule = script.reasoning) {
-    json["reasoning"] = {{"open", bytes_json(rule->open)},
-                         {"close", bytes_json(rule->close)},
-                         {"starts_open", rule->starts_open}};
-  }
   if (const auto& rule = script.repetition) {
     json["repetition"] = {
         {"min_period", rule->min_period}, {"max_period", rule->max_period}, {"count", rule->count}};
@@ -109,6 +103,21 @@ inline Json samples_message(const std::vector<std::vector<testing::Sample>>& ste
   return {{"type", "samples"}, {"steps", list_json(steps, step_json)}};
 }
 
+inline Json turn_message(const testing::ParserTrial& trial) {
+  Json tools = Json::array();
+  for (const testing::OfferedTool& tool : trial.tools) {
+    const Json function = {{"name", tool.name}, {"parameters", Json::parse(tool.parameters)}};
+    tools.push_back({{"type", "function"}, {"function", function}});
+  }
+  return {{"type", "turn"},
+          {"prompt", trial.prompt},
+          {"starts_in_thinking", trial.starts_in_thinking},
+          {"tools", tools},
+          {"text", trial.text},
+          {"pieces", trial.pieces},
+          {"is_cut", trial.is_cut}};
+}
+
 inline Json failure_json(const testing::Failure& failure) {
   return {{"fault", testing::fault_name(failure.fault)},
           {"rule", testing::broken_rule(failure.fault)},
@@ -117,7 +126,8 @@ inline Json failure_json(const testing::Failure& failure) {
           {"scripts", list_json(failure.scenario.rows, script_json)},
           {"before", failure.before ? list_json(failure.before->rows, script_json) : Json()},
           {"replay", failure.replay},
-          {"kinds", list_json(failure.kinds, failure_json)}};
+          {"account", failure.account},
+          {"turn", failure.trial ? turn_message(*failure.trial) : Json()}};
 }
 
 inline Json report_message(const testing::Report& report) {

@@ -26,7 +26,7 @@ class RemoteLoop {
   void run() {
     std::optional<Json> reply = trial_message(trial_);
     while (reply) {
-      Connection::send(*reply);
+      connection_.send(*reply);
       reply = connection_.receive([&](const Field& message) { return answer(message); });
     }
     if (thrown_) throw std::runtime_error(*thrown_);
@@ -69,7 +69,7 @@ class RemoteLoop {
     const std::string_view name = message.at("name").text();
     if (const auto field = message.at("index")) {
       if (name != "tool_call") field.refuse(R"(goes only with the name "tool_call")");
-      const auto send = [index = field.count(), callback = trial_.tool_call_callback(row)](
+      const auto send = [index = read_count(field), callback = trial_.tool_call_callback(row)](
                             std::string_view text) { return callback(index, text); };
       return deliver(message, read_bytes, send);
     }

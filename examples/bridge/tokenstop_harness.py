@@ -1,7 +1,7 @@
 """Checks a decode loop or a parser written in Python with tokenstop's harness.
 
-Call `check(profile, adapter)` or `check_parser(profile, adapter)` in a test. docs/bridge.md and
-docs/parsers.md have examples.
+Call `check(profile, adapter)` or `check_parser(profile, adapter)` in a test. docs/harness.md has
+examples.
 """
 
 from __future__ import annotations
@@ -19,41 +19,58 @@ from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-_PROTOCOL_VERSION = 1
+_PROTOCOL_VERSION = 2
 _Json = dict[str, Any]
 
+# `bridge --python-names` writes these from the C++ enums.
+# fmt: off
 Feature = Literal[
-    "eos",
-    "several_eos",
-    "stop_tokens",
-    "stop_strings",
-    "max_tokens",
-    "zero_budget",
-    "min_tokens",
-    "batch",
-    "rules_per_row",
-    "speculation",
-    "cancellation",
-    "empty_pieces",
-    "utf8",
-    "invalid_utf8",
-    "reasoning",
-    "repetition",
+    "eos", "several_eos", "stop_tokens", "stop_strings", "max_tokens", "zero_budget", "min_tokens",
+    "batch", "rules_per_row", "speculation", "cancellation", "empty_pieces", "utf8", "invalid_utf8",
+    "repetition", "hidden_tokens", "matched_stop", "markup", "full_markup", "thinking_budget",
+    "chat_prompt", "prefill", "reasoning_tokens", "answer_logprobs", "call_index", "channel_order",
     "all",
-    "markup",
-    "hidden_tokens",
-    "matched_stop",
-    "full_markup",
-    "thinking_budget",
-    "chat_prompt",
-    "prefill",
-    "reasoning_tokens",
-    "answer_logprobs",
-    "call_index",
-    "channel_order",
 ]
-Inclusion = Literal["withheld", "kept", "per_script"]
-TieBreak = Literal["first_end", "first_start", "list_order", "first_end_then_list_order"]
+Inclusion = Literal[
+    "withheld", "kept", "per_script",
+]
+TieBreak = Literal[
+    "first_end", "first_start", "list_order", "first_end_then_list_order",
+]
+Cut = Literal[
+    "at_byte", "whole_tokens",
+]
+Holdback = Literal[
+    "exact", "safe",
+]
+TokenList = Literal[
+    "trimmed", "all_but_eos", "all_sampled",
+]
+Blanks = Literal[
+    "line_breaks_dropped", "kept", "trimmed",
+]
+TurnFeature = Literal[
+    "reasoning", "thinking_in_prompt", "calls", "several_calls", "text_before_calls",
+    "text_after_calls", "ambiguous_strings", "markers_in_strings", "markers_in_text", "cut_turns",
+    "split_markers", "joined_markers", "calls_in_thinking", "slips", "empty_pieces",
+    "long_integers", "malformed_calls", "examples", "sketches", "tags_in_values", "broken_calls",
+    "repeated_headers", "odd_schemas",
+]
+Fault = Literal[
+    "state_carried_over", "threw", "never_ended", "wrong_budget", "missed_eos",
+    "missed_stop_tokens", "missed_stop_string", "missed_repetition", "missed_cap", "missed_cancel",
+    "ended_before_minimum", "ended_early", "step_overrun", "junk_after_end", "junk_logprobs",
+    "hidden_leaked", "eos_leaked", "stop_leaked", "last_token_lost", "lost_at_cap", "lost_at_eos",
+    "lost_before_stop", "lost_on_cancel", "split_character", "wrong_output", "missing_call",
+    "extra_call", "wrong_name", "invalid_arguments", "wrong_arguments", "wrong_type",
+    "completed_cut_call", "wrong_channel", "marker_leaked", "text_lost", "text_added",
+    "wrong_blanks", "depends_on_cutting", "streamed_differs", "channels_out_of_order",
+    "wrong_call_index", "not_returned", "depends_on_neighbours", "logprobs_out_of_line",
+    "wrong_answer_logprobs", "wrong_reason", "wrong_stop", "wrong_reasoning_count", "wrong_count",
+    "released_early", "held_too_long", "ended_row_fed", "wrong_input", "extra_model_call",
+]
+# fmt: on
+
 Channel = Literal["answer", "reasoning", "tool_call", "hidden"]
 Reason = Literal[
     "eos",
@@ -92,6 +109,7 @@ class Sizes:
     period: int | None = None
     eos_ids: int | None = None
     id: int | None = None
+    closing_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -133,19 +151,19 @@ class Profile:
     eos: Inclusion = "withheld"
     stop: Inclusion = "withheld"
     tie_break: TieBreak = "first_end"
-    holdback: Literal["exact", "safe"] = "exact"
-    tokens: Literal["trimmed", "all_but_eos", "all_sampled"] = "trimmed"
+    holdback: Holdback = "exact"
+    tokens: TokenList = "trimmed"
     layout: Literal["padded", "compact"] = "padded"
     pad: int | None = None
     runs_rows_together: bool = True
     masks_early_eos: bool = False
     raw_bytes: bool = False
     vocabulary: Vocabulary | None = None
-    cut: Literal["at_byte", "whole_tokens"] = "at_byte"
+    cut: Cut = "at_byte"
     max_sizes: Sizes | None = None
-    waived: Collection[str] = ()  # faults, by name
+    waived: Collection[Fault] = ()
     markup: Markup | str | None = None  # or a preset's name; else Qwen 3's
-    blanks: Literal["line_breaks_dropped", "kept", "trimmed"] = "line_breaks_dropped"
+    blanks: Blanks = "line_breaks_dropped"
     swallows_stray_markers: bool = False
     markers_are_tokens: bool = False
 
@@ -162,13 +180,6 @@ class Sample:
     def text(self) -> str:
         """The piece decoded alone, which spoils a character that is split across tokens."""
         return self.piece.decode(errors="replace")
-
-
-@dataclass(frozen=True)
-class Reasoning:
-    open: str
-    close: str
-    starts_open: bool
 
 
 @dataclass(frozen=True)
@@ -189,7 +200,6 @@ class Script:
     min_tokens: int
     include_eos: bool
     include_stop: bool
-    reasoning: Reasoning | None
     repetition: Repetition | None
     markup: Markup | None
     prompt: list[Sample]
@@ -229,10 +239,11 @@ class Failure:
     rule: str
     count: int
     where: list[str]
-    scripts: list[Script]
+    account: str
+    scripts: list[Script]  # a loop's
     before: list[Script] | None  # when state carries over, the scenario that ran before
     replay: str
-    kinds: Mapping[str, Failure] | None = None  # of "wrong_split", each with its own example
+    trial: ParserTrial | None  # a parser's: give it to the adapter to see the fault again
 
 
 @dataclass(frozen=True, repr=False)
@@ -420,23 +431,6 @@ def check(
 
 # The check of a parser, which has no decode loop.
 
-TurnFeature = Literal[
-    "reasoning",
-    "thinking_in_prompt",
-    "calls",
-    "several_calls",
-    "text_before_calls",
-    "text_after_calls",
-    "ambiguous_strings",
-    "markers_in_strings",
-    "markers_in_text",
-    "cut_turns",
-    "split_markers",
-    "joined_markers",
-    "calls_in_thinking",
-    "slips",
-]
-
 
 @dataclass
 class ParserProfile:
@@ -446,8 +440,9 @@ class ParserProfile:
     variants: Collection[str] = ()  # if none, all of the family's
     _: KW_ONLY
     without: Collection[TurnFeature] = ()
+    also: Collection[TurnFeature] = ()  # of those on which sound parsers differ
     trims_blanks: bool = False
-    waived: Collection[str] = ()  # faults, by name
+    waived: Collection[Fault] = ()
     samples: Collection[str] = ()  # with no family, turns in the parser's own format
     special_tokens: Collection[str] = ()  # those of the samples
 
@@ -494,32 +489,6 @@ class ParserTrial:
     whole: ParsedMessage | None = None
 
 
-@dataclass(frozen=True)
-class ParserFailure:
-    """One broken rule, and the smallest turn found that breaks it."""
-
-    fault: str
-    rule: str
-    count: int
-    trial: ParserTrial  # give it to the adapter to see the fault again
-    account: str
-
-
-@dataclass(frozen=True, repr=False)
-class ParserReport:
-    passed: bool
-    text: str
-    failures: dict[str, ParserFailure]  # by fault
-    checked: list[str]
-    waived: dict[str, int]  # how many turns broke each waived rule
-
-    def __bool__(self) -> bool:
-        return self.passed
-
-    def __repr__(self) -> str:
-        return self.text
-
-
 def run_parser(
     profile: ParserProfile,
     adapter: Callable[[ParserTrial], object],
@@ -527,7 +496,7 @@ def run_parser(
     seed: int = 1,
     turns: int = 500,
     shrink_budget: int | None = None,
-) -> ParserReport:
+) -> Report:
     """Runs `adapter` on generated turns, each cut in several ways, and reports."""
     first = {"type": "check_parser", "version": _PROTOCOL_VERSION, "profile": profile}
     options = {"seed": seed, "turns": turns, "shrink_budget": shrink_budget}
@@ -542,7 +511,7 @@ def run_parser(
             except Exception as error:
                 reply = _threw(error)
             message = bridge.ask(reply)
-    return _read_parser_report(message)
+    return _read_report(message)
 
 
 def check_parser(
@@ -552,7 +521,7 @@ def check_parser(
     seed: int = 1,
     turns: int = 500,
     shrink_budget: int | None = None,
-) -> ParserReport:
+) -> Report:
     """As `run_parser`, but raises AssertionError, with the report, unless the parser passes."""
     __tracebackhide__ = True
     report = run_parser(profile, adapter, seed=seed, turns=turns, shrink_budget=shrink_budget)
@@ -564,18 +533,6 @@ def check_parser(
 def _read_turn(turn: _Json) -> ParserTrial:
     keys = "prompt", "starts_in_thinking", "tools", "text", "pieces", "is_cut"
     return ParserTrial(*(turn[key] for key in keys))
-
-
-def _read_parser_report(report: _Json) -> ParserReport:
-    failures = {
-        each["fault"]: ParserFailure(
-            each["fault"], each["rule"], each["count"], _read_turn(each["turn"]), each["account"]
-        )
-        for each in report["failures"]
-    }
-    return ParserReport(
-        report["passed"], report["text"], failures, report["checked"], report["waived"]
-    )
 
 
 class _Bridge:
@@ -699,12 +656,6 @@ def _read_markup(markup: _Json) -> Markup:
 
 
 def _read_script(script: _Json) -> Script:
-    reasoning, repetition = script["reasoning"], script["repetition"]
-    if reasoning:
-        markers = _read_text(reasoning["open"]), _read_text(reasoning["close"])
-        reasoning = Reasoning(*markers, reasoning["starts_open"])
-    if repetition:
-        repetition = Repetition(**repetition)
     return Script(
         eos=script["eos"],
         stop_tokens=script["stop_tokens"],
@@ -713,8 +664,7 @@ def _read_script(script: _Json) -> Script:
         min_tokens=script["min_tokens"],
         include_eos=script["include_eos"],
         include_stop=script["include_stop"],
-        reasoning=reasoning,
-        repetition=repetition,
+        repetition=script["repetition"] and Repetition(**script["repetition"]),
         markup=script["markup"] and _read_markup(script["markup"]),
         prompt=[_read_sample(sample) for sample in script["prompt"]],
         samples=[_read_sample(sample) for sample in script["samples"]],
@@ -735,7 +685,8 @@ def _read_failure(failure: _Json) -> Failure:
         scripts=[_read_script(script) for script in failure["scripts"]],
         before=failure["before"] and [_read_script(script) for script in failure["before"]],
         replay=failure["replay"],
-        kinds={kind["fault"]: _read_failure(kind) for kind in failure["kinds"]},
+        account=failure["account"],
+        trial=failure["turn"] and _read_turn(failure["turn"]),
     )
 
 

@@ -6,74 +6,84 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <tokenstop/logprob.hpp>
-#include <tokenstop/tokenstop.hpp>
+#include <tokenstop/base/span.hpp>
+#include <utility>
 #include <vector>
 
-#include "vocabulary.hpp"
-
 struct Sampling {
-  float temperature = 0;  ///< 0 is greedy
+  float temperature = 0;   ///< 0 is greedy
+  std::int32_t top_k = 0;  ///< 0 or less keeps all
   float top_p = 1;
+  float min_p = 0;
+  float repetition_penalty = 1;  ///< the penalties count the row's own tokens, and no prompt's
+  float frequency_penalty = 0;
+  float presence_penalty = 0;
+  std::vector<llama_logit_bias> logit_bias;
   std::uint32_t seed = LLAMA_DEFAULT_SEED;  ///< the default is random
-  std::size_t top_logprobs = 0;
 };
 
-using LlamaRow = tokenstop::Row<llama_token, tokenstop::Logprob>;
+/// Lets `ban` set logits to minus infinity, unless that would leave no token to choose.
+template <class Ban>
+void narrow(std::vector<float>& logits, Ban ban) {
+  std::vector<float> left = logits;
+  ban(left);
+  if (std::any_of(left.begin(), left.end(), [](float logit) { return logit > -INFINITY; }))
+    logits = std::move(left);
+}
 
-/// Chooses one row's tokens. The row says what it must take next, and what it must not.
+inline std::vector<float> logprobs_of(std::vector<float> logits) {
+  const float best = *std::max_element(logits.begin(), logits.end());
+  double sum = 0;
+  for (const float logit : logits) sum += std::exp(logit - best);
+  const float log_sum = best + static_cast<float>(std::log(sum));
+  for (float& logit : logits) logit -= log_sum;
+  return logits;
+}
+
+/// Chooses one row's tokens, with llama.cpp's samplers.
 class Sampler {
  public:
-  explicit Sampler(const Sampling& sampling)
-      : chain_(llama_sampler_chain_init(llama_sampler_chain_default_params())),
-        top_logprobs_(sampling.top_logprobs) {
+  /// The penalties look back over `window` tokens.
+  Sampler(const Sampling& sampling, std::int32_t vocabulary_size, std::size_t window = 0)
+      : chain_(llama_sampler_chain_init(llama_sampler_chain_default_params())) {
+    add(llama_sampler_init_logit_bias(vocabulary_size,
+                                      static_cast<std::int32_t>(sampling.logit_bias.size()),
+                                      sampling.logit_bias.data()));
+    add(llama_sampler_init_penalties(static_cast<std::int32_t>(window), sampling.repetition_penalty,
+                                     sampling.frequency_penalty, sampling.presence_penalty));
     if (sampling.temperature < 1e-4F) {  // dividing by less could overflow
-      llama_sampler_chain_add(chain_.get(), llama_sampler_init_greedy());
-    } else {
-      llama_sampler_chain_add(chain_.get(), llama_sampler_init_temp(sampling.temperature));
-      llama_sampler_chain_add(chain_.get(), llama_sampler_init_top_p(sampling.top_p, 1));
-      llama_sampler_chain_add(chain_.get(), llama_sampler_init_dist(sampling.seed));
+      add(llama_sampler_init_greedy());
+      return;
     }
+    add(llama_sampler_init_temp(sampling.temperature));
+    add(llama_sampler_init_top_k(sampling.top_k));
+    add(llama_sampler_init_top_p(sampling.top_p, 1));
+    add(llama_sampler_init_min_p(sampling.min_p, 1));
+    add(llama_sampler_init_dist(sampling.seed));
   }
 
-  llama_token sample(const LlamaRow& row, const std::vector<float>& logits) {
-    if (const auto forced = row.forced(); !forced.empty()) return forced[0];
+  /// `forced` and `masked` are what the row says that it must take next, and what it must not.
+  llama_token sample(std::vector<float> logits, tokenstop::Span<const llama_token> forced,
+                     tokenstop::Span<const llama_token> masked) {
+    const llama_token id = forced.empty() ? choose(std::move(logits), masked) : forced[0];
+    llama_sampler_accept(chain_.get(), id);
+    return id;
+  }
 
-    std::vector<llama_token_data> candidates = candidates_of(logits);
-    for (const llama_token id : row.masked())
-      candidates.at(static_cast<std::size_t>(id)).logit = -INFINITY;
+ private:
+  void add(llama_sampler* sampler) { llama_sampler_chain_add(chain_.get(), sampler); }
+
+  llama_token choose(std::vector<float> logits, tokenstop::Span<const llama_token> masked) {
+    narrow(logits, [&](std::vector<float>& left) {
+      for (const llama_token id : masked) left.at(static_cast<std::size_t>(id)) = -INFINITY;
+    });
+    std::vector<llama_token_data> candidates(logits.size());
+    for (std::size_t id = 0; id < logits.size(); ++id)
+      candidates[id] = {static_cast<llama_token>(id), logits[id], 0};
     llama_token_data_array array{candidates.data(), candidates.size(), -1, false};
     llama_sampler_apply(chain_.get(), &array);
     return array.data[array.selected].id;
   }
 
-  /// The model's own view, before any mask, force or temperature.
-  tokenstop::Logprob logprob(llama_token id, const std::vector<float>& logits,
-                             const Vocabulary& vocabulary) const {
-    const float best = *std::max_element(logits.begin(), logits.end());
-    double sum = 0;
-    for (const float logit : logits) sum += std::exp(logit - best);
-    const float log_sum = best + static_cast<float>(std::log(sum));
-
-    tokenstop::Logprob result{vocabulary.piece(id), logits[static_cast<std::size_t>(id)] - log_sum};
-    if (top_logprobs_ == 0) return result;
-    const std::vector<llama_token_data> all = candidates_of(logits);
-    std::vector<llama_token_data> top(std::min(top_logprobs_, all.size()));
-    std::partial_sort_copy(all.begin(), all.end(), top.begin(), top.end(),
-                           [](const auto& a, const auto& b) { return a.logit > b.logit; });
-    for (const auto& each : top)
-      result.top.push_back({vocabulary.piece(each.id), each.logit - log_sum});
-    return result;
-  }
-
- private:
-  static std::vector<llama_token_data> candidates_of(const std::vector<float>& logits) {
-    std::vector<llama_token_data> candidates(logits.size());
-    for (std::size_t id = 0; id < logits.size(); ++id)
-      candidates[id] = {static_cast<llama_token>(id), logits[id], 0};
-    return candidates;
-  }
-
   llama_sampler_ptr chain_;
-  std::size_t top_logprobs_;
 };

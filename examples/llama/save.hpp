@@ -5,9 +5,9 @@
 
 #include <string>
 #include <tokenstop/tokenstop.hpp>
+#include <tokenstop/wire/logprob.hpp>
 #include <vector>
 
-#include "sampler.hpp"
 #include "vocabulary.hpp"
 
 /// One row as a line of a replay file, which expects what this run gave.

@@ -19,6 +19,13 @@ class Vocabulary {
   std::vector<llama_token> end_of_generation() const { return ids_where(llama_vocab_is_eog); }
   std::vector<llama_token> control_tokens() const { return ids_where(llama_vocab_is_control); }
 
+  /// The others that are found in a text before it is split into words, as <think> often is.
+  std::vector<llama_token> added_tokens() const {
+    return ids_where([](const llama_vocab* vocab, llama_token id) {
+      return (llama_vocab_get_attr(vocab, id) & LLAMA_TOKEN_ATTR_USER_DEFINED) != 0;
+    });
+  }
+
   /// Special tokens are spelled out. By default they are empty, and no stop string could name one.
   std::string piece(llama_token id) const {
     return sized<std::string>([&](char* out, std::int32_t room) {
@@ -36,8 +43,8 @@ class Vocabulary {
   /// Each is empty if the model has none.
   std::string bos_piece() const { return piece_or_empty(llama_vocab_bos(vocab_)); }
   std::string eos_piece() const { return piece_or_empty(llama_vocab_eos(vocab_)); }
-  std::string chat_template() const {
-    const char* const source = llama_model_chat_template(model_, nullptr);
+  std::string chat_template(const char* name = nullptr) const {
+    const char* const source = llama_model_chat_template(model_, name);
     return source == nullptr ? "" : source;
   }
 

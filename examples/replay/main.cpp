@@ -6,7 +6,7 @@
 #include "replay.hpp"
 
 int main(int argc, char** argv) {
-  CLI::App app("Puts recorded token streams through tokenstop. The format is in docs/replay.md.",
+  CLI::App app("Puts recorded token streams through tokenstop. The format is in docs/reference.md.",
                "replay");
   std::string path;
   app.add_option("FILE", path, "One JSON object a line, or - for standard input")->required();

@@ -6,10 +6,10 @@
 
 #include <string>
 #include <string_view>
-#include <tokenstop/detail/json/field.hpp>
-#include <tokenstop/detail/json/read_family.hpp>
+#include <tokenstop/json/detail/field.hpp>
+#include <tokenstop/model/detail/read_family.hpp>
 #include <tokenstop/regex.hpp>
-#include <tokenstop/rules.hpp>
+#include <tokenstop/tokenstop.hpp>
 #include <utility>
 #include <vector>
 
@@ -36,7 +36,7 @@ inline std::string read_bytes(const Field& field) {
 template <class Symbol, class Read>
 tokenstop::StopSet<Symbol> read_stops(const Field& field, Read read) {
   // Counted first, so that a list past the limit is not copied.
-  const std::size_t max_stops = tokenstop::Limits().max_stops;
+  const std::size_t max_stops = tokenstop::Limits::most().max_stops;
   if (field.json().size() > max_stops)
     field.refuse(fmt::format("that is past the limit of {} stops", max_stops));
   return *field.require(tokenstop::StopSet<Symbol>::try_build(field.list(read)));
@@ -44,6 +44,18 @@ tokenstop::StopSet<Symbol> read_stops(const Field& field, Read read) {
 
 inline tokenstop::Markup read_markup(const Field& field) {
   return *tokenstop::detail::read_markup(field);
+}
+
+/// The `reasoning` key names two markers, between which stop strings sleep.
+inline tokenstop::Markup read_reasoning(const Field& rule) {
+  using tokenstop::Channel;
+  rule.allow_only({"open", "close", "starts_open"});
+  const std::string open(tokenstop::detail::skip_blanks(rule.at("open").text()));
+  const std::string close(tokenstop::detail::skip_blanks(rule.at("close").text()));
+  return *rule.require(
+      tokenstop::Markup::try_build(rule.at("starts_open").flag(false) ? "thinking" : "answer",
+                                   {{"answer", Channel::Answer, {{open, "thinking"}}},
+                                    {"thinking", Channel::Reasoning, {{close, "answer"}}}}));
 }
 
 inline Rules read_rules(const Field& field) {
@@ -62,11 +74,8 @@ inline Rules read_rules(const Field& field) {
   if (const auto flag = field.at("include_eos")) rules.include_eos = flag.flag();
   if (const auto flag = field.at("include_stop")) rules.include_stop = flag.flag();
   if (const auto rule = field.at("reasoning")) {
-    rule.allow_only({"open", "close", "starts_open"});
-    const std::string open(rule.at("open").text());
-    const std::string close(rule.at("close").text());
-    const bool is_open = rule.at("starts_open").flag(false);
-    rules.reasoning = tokenstop::Reasoning{open, close, is_open};
+    if (field.at("markup")) rule.refuse("markup and reasoning exclude each other");
+    rules.markup = read_reasoning(rule);
   }
   if (const auto rule = field.at("repetition")) {
     rule.allow_only({"min_period", "max_period", "count"});

@@ -9,6 +9,7 @@ namespace {
 
 using Keys = std::vector<std::string_view>;
 using tokenstop::ModelFamily;
+using ChatRequest = tokenstop::ChatRequest<Token>;
 using Checkpoint = tokenstop::Checkpoint<Token>;
 
 void refuse_beside(const Field& row, const char* key, std::initializer_list<const char*> others) {
@@ -35,7 +36,8 @@ std::optional<Checkpoint> read_checkpoint(const Field& row, Checkpoints& loaded)
       *row.require(Checkpoint::from_configs(generation_config, config, tokenizer_config));
   // Files are put in a row for their EOS, so having none is a mistake.
   if (checkpoint.rules().eos.empty())
-    row.blame(tokenstop::eos_from_configs<Token>(generation_config, config).error());
+    row.blame(tokenstop::Error(
+        "checkpoint: no EOS id: neither generation_config nor config gives an eos_token_id"));
   return checkpoint;
 }
 
@@ -45,31 +47,46 @@ ModelFamily family_named(const Field& field) {
                                           : ModelFamily::try_preset(field.text()));
 }
 
-void read_request(const Field& field, std::optional<Checkpoint> checkpoint, RecordedRow& row) {
-  ModelFamily family;
-  if (const auto preset = field.at("preset")) family = family_named(preset);
-  if (checkpoint) {
-    if (field.at("preset")) checkpoint = checkpoint->with_family(family);
-    family = checkpoint->family();
-    row.rules = checkpoint->rules();
-    row.warnings = checkpoint->warnings();
+std::string prefill_of(const Field& row) {
+  return row.at("prefill") ? read_bytes(row.at("prefill")) : "";
+}
+
+/// With no request, the rules stay as they are given, and a call to any tool is read.
+void keep_rules(const Field& field, const Rules& given, const ModelFamily& family,
+                RecordedRow& row) {
+  row.rules = given;
+  if (!given.markup) return;
+  const auto markup = given.markup->after(field.at("prompt").text(""));
+  const std::string prefill = prefill_of(field);
+  row.rules.markup = prefill.empty() ? markup : *field.require(markup.with_prefill(prefill));
+  row.request = field.require(ChatRequest::try_build(given, family, tokenstop::Tools::any(), ""));
+  row.request->rules = row.rules;
+}
+
+void read_rules_row(const Field& field, RecordedRow& row) {
+  const Rules rules = read_rules(field.at("rules"));
+  const auto markup = field.at("rules").at("markup");
+  keep_rules(field, rules, markup.is_string() ? family_named(markup) : ModelFamily(), row);
+}
+
+void read_model_row(const Field& field, Checkpoint model, RecordedRow& row) {
+  if (const auto preset = field.at("preset")) model = model.with_family(family_named(preset));
+  row.rules = model.rules();
+  row.warnings = model.warnings();
+  auto limits = tokenstop::Limits::most();  // a recording is its owner's, and no client's
+  limits.vocabulary_size = model.vocabulary_size();
+  auto tools = tokenstop::Tools::any();
+  const auto request = field.at("request");
+  if (request) {
+    row.rules = *field.require(tokenstop::rules_from_request(request.json(), row.rules, limits));
+    tools = *field.require(tokenstop::tools_from_request(request.json(), limits));
   }
-  if (const auto given = field.at("rules")) {
-    row.rules = read_rules(given);
-    const auto markup = given.at("markup");
-    if (markup) family = markup.is_string() ? family_named(markup) : ModelFamily(*row.rules.markup);
-  }
-  tokenstop::Tools tools;
-  if (const auto request = field.at("request")) {
-    row.rules = *field.require(tokenstop::rules_from_request(request.json(), row.rules));
-    tools = *field.require(tokenstop::tools_from_request(request.json()));
-  }
-  const std::string_view prompt = field.at("prompt").text("");
-  const std::string prefill = field.at("prefill") ? read_bytes(field.at("prefill")) : "";
-  if (!family.markup() && tools.offered.empty()) return;
-  row.request = field.require(tokenstop::ChatRequest<Token>::try_build(
-      row.rules, family, std::move(tools), {prompt, prefill}));
-  row.rules = row.request->rules;
+  const std::string prefill = prefill_of(field);
+  auto chat = *field.require(ChatRequest::try_build(
+      row.rules, model, std::move(tools), {field.at("prompt").text(""), prefill}, limits));
+  chat.rules.must_answer = static_cast<bool>(request);
+  row.rules = chat.rules;
+  if (chat.rules.markup) row.request = chat;
 }
 
 RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
@@ -83,7 +100,12 @@ RecordedRow read_row(const Field& field, Keys keys, Checkpoints& loaded) {
   refuse_beside(field, "checkpoint", {"generation_config", "config", "tokenizer_config"});
   const std::optional<Checkpoint> checkpoint = read_checkpoint(field, loaded);
   RecordedRow row;
-  read_request(field, checkpoint, row);
+  if (field.at("rules")) {
+    read_rules_row(field, row);
+  } else {
+    read_model_row(field, checkpoint ? *checkpoint : Checkpoint::from_configs({}, {}, {}).value(),
+                   row);
+  }
   row.tokens = read_ids(field.at("tokens"));
   const std::size_t count = row.tokens.size();
 

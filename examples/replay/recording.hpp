@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tokenstop/batch_decode_loop.hpp>
-#include <tokenstop/chat_request.hpp>
+#include <tokenstop/message_reader.hpp>
+#include <tokenstop/tokenstop.hpp>
 #include <variant>
 #include <vector>
 

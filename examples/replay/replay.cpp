@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <istream>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <ostream>
@@ -161,8 +163,22 @@ class Replayer {
 
 bool run(std::istream& input, std::ostream& output, std::ostream& complaints) {
   Replayer replayer(output, complaints);
-  tokenstop::detail::for_each_line(*input.rdbuf(),
-                                   [&](std::string text) { replayer.take(std::move(text)); });
+  // Enough of a line that is past the limit to have it refused, and room for getline's zero.
+  const auto room = static_cast<std::streamsize>(tokenstop::Limits::most().max_json_bytes) + 2;
+  const std::unique_ptr<char[]> buffer(new char[static_cast<std::size_t>(room)]);
+  while (input.getline(buffer.get(), room).gcount() != 0) {
+    std::string_view line(buffer.get(),
+                          static_cast<std::size_t>(input.gcount() - (input.good() ? 1 : 0)));
+    if (input.fail()) {
+      input.clear();
+      input.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+    }
+    do {  // a CR ends a line too
+      const std::size_t end = std::min(line.find('\r'), line.size());
+      replayer.take(std::string(line.substr(0, end)));
+      line.remove_prefix(std::min(end + 1, line.size()));
+    } while (!line.empty());
+  }
   return replayer.finish();
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,9 +11,9 @@
 #include <mutex>
 #include <stdexcept>
 #include <string>
-#include <string_view>
-#include <tokenstop/error.hpp>
+#include <tokenstop/base/error.hpp>
 #include <utility>
+#include <vector>
 
 extern "C" char** environ;  // NOLINT(readability-redundant-declaration): POSIX puts it in no header
 
@@ -49,8 +48,9 @@ class TemplateProcess {
     waitpid(pid_, nullptr, 0);
   }
 
-  nlohmann::json ask(std::string_view kind, std::string_view json) const {
-    const std::string question = fmt::format("{} {}\n{}", kind, json.size(), json);
+  nlohmann::ordered_json ask(const nlohmann::ordered_json& json) const {
+    const std::string question =
+        json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace) + '\n';
     const ssize_t sent = send(socket_, question.data(), question.size(), MSG_NOSIGNAL);
     std::string line;
     for (char bytes[4096]; line.empty() || line.back() != '\n';) {
@@ -59,7 +59,7 @@ class TemplateProcess {
       if (size <= 0) throw std::runtime_error("the chat template hung, or its process died");
       line.append(bytes, static_cast<std::size_t>(size));
     }
-    return nlohmann::json::parse(line);
+    return nlohmann::ordered_json::parse(line);
   }
 
  private:
@@ -70,24 +70,22 @@ class TemplateProcess {
 /// The model's own Jinja template. A request has a process to itself, so a hang delays no other.
 class ChatTemplate {
  public:
-  explicit ChatTemplate(const nlohmann::json& model)
-      : model_(model.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)),
-        idle_(start()) {}
+  explicit ChatTemplate(nlohmann::ordered_json model) : model_(std::move(model)), idle_(start()) {}
 
   /// Throws tokenstop::Error if the request is at fault, and std::runtime_error if the process is.
-  nlohmann::json render(std::string_view api, std::string_view body) {
+  std::vector<std::string> render(const nlohmann::ordered_json& conversation) {
     std::unique_ptr<TemplateProcess> process = exchange_idle(nullptr);
     if (!process) process = start();
-    nlohmann::json answer = process->ask(api, body);
+    const nlohmann::ordered_json answer = process->ask(conversation);
     exchange_idle(std::move(process));
     if (answer.contains("error")) throw tokenstop::Error(answer["error"].get<std::string>());
-    return answer;
+    return answer.at("parts");
   }
 
  private:
   std::unique_ptr<TemplateProcess> start() const {
     auto process = std::make_unique<TemplateProcess>();
-    const nlohmann::json answer = process->ask("model", model_);
+    const nlohmann::ordered_json answer = process->ask(model_);
     if (answer.contains("error")) throw std::runtime_error(answer["error"].get<std::string>());
     return process;
   }
@@ -97,7 +95,7 @@ class ChatTemplate {
     return std::exchange(idle_, std::move(process));
   }
 
-  std::string model_;
+  nlohmann::ordered_json model_;
   std::mutex mutex_;
   std::unique_ptr<TemplateProcess> idle_;
 };

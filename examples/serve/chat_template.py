@@ -1,8 +1,7 @@
 """Runs a model's chat template in Jinja2's sandbox, as the server's child process.
 
-A question is a line "KIND SIZE", and then SIZE bytes of JSON. Its answer is a line of JSON, which
-has "error" if the question was refused. The first is of the kind "model", with the arguments of
-ChatTemplate. The others are "openai" or "anthropic", with the body of a request.
+Each question and each answer is a line of JSON. The first question has the arguments of
+ChatTemplate, and the others those of its `prompt`. An answer has "error" if it is a refusal.
 """
 
 import contextlib
@@ -15,7 +14,7 @@ import sys
 import time
 from typing import Any, NoReturn
 
-from conversation import Conversation, Field, Refused, from_anthropic, from_openai
+from client_text import ClientText
 from jinja2 import TemplateError, nodes
 from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
@@ -23,6 +22,12 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 MAX_SECONDS = 5
 MAX_MEMORY = 1 << 30
+
+Json = dict[str, Any]
+
+
+class Refused(Exception):
+    """Its message is fit for an HTTP 400."""
 
 
 class GenerationTag(Extension):
@@ -53,7 +58,9 @@ def to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:  
 class ChatTemplate:
     """With the settings and functions that templates are written for: those of transformers."""
 
-    def __init__(self, source: str, bos_token: str, eos_token: str, max_bytes: int) -> None:
+    def __init__(
+        self, source: str, tool_source: str, variables: Json, control: list[str], added: list[str]
+    ) -> None:
         if not source:
             raise Refused("the model has no chat template")
         jinja = ImmutableSandboxedEnvironment(
@@ -62,41 +69,36 @@ class ChatTemplate:
         jinja.filters["tojson"] = to_json
         jinja.globals["raise_exception"] = raise_exception
         jinja.globals["strftime_now"] = strftime_now
-        self.template = jinja.from_string(source, {"bos_token": bos_token, "eos_token": eos_token})
-        self.max_bytes = max_bytes
+        self.usual = jinja.from_string(source, variables)
+        self.with_tools = jinja.from_string(tool_source, variables) if tool_source else self.usual
+        # Other added tokens are words, such as Gemma's <table>.
+        markers = [token for token in added if token in source or token in tool_source]
+        self.client_text = ClientText(control, markers)
 
-    def prompt(self, chat: Conversation) -> dict[str, str]:
-        text = self.render(chat)
-        # llama.cpp takes a minute over a megabyte of special tokens, so it gets no hopeless text.
-        size = len((text + chat.prefill).encode(errors="replace"))
-        if size > self.max_bytes:
-            raise Refused(f"the prompt has {size} bytes, past the limit of {self.max_bytes}")
-        return {
-            "text": text + chat.prefill,
-            "generation_prompt": self.generation_prompt(chat, text),
-            "prefill": chat.prefill,
-        }
-
-    def render(self, chat: Conversation, add_generation_prompt: bool = True) -> str:
-        return self.template.render(
-            chat.variables,
-            messages=chat.messages,
-            tools=chat.tools or None,
-            add_generation_prompt=add_generation_prompt,
+    def prompt(
+        self, messages: list[Json], tools: list[Json] | None, options: Json, prefill: str | None
+    ) -> list[str]:
+        """The prompt, in parts that must be tokenized apart."""
+        for message in messages:
+            if isinstance(message.get("content"), list):
+                kind = next(part["type"] for part in message["content"] if part["type"] != "text")
+                raise Refused(f"request: a part is {kind!r:.60}, but this server takes text alone")
+        marked = [self.client_text.mark_message(message) for message in messages]
+        # The template shows where an answer goes, so that a prefill lands in no thinking.
+        place = str(secrets.randbits(128))
+        if prefill is not None:
+            prefill, marked[-1]["content"] = marked[-1]["content"], place
+        text = (self.with_tools if tools else self.usual).render(
+            self.client_text.mark(options),
+            messages=marked,
+            tools=self.client_text.mark(tools),
+            add_generation_prompt=prefill is None,
         )
-
-    def generation_prompt(self, chat: Conversation, text: str) -> str:
-        """The end of `text`, with nothing in it that the client wrote, and so no quoted marker.
-
-        It is usually what add_generation_prompt adds. But a template may ignore that, or move the
-        client's words with it, so a run with a mark after each of those shows where they end.
-        """
-        mark = str(secrets.randbits(128))
-        _, found, after_marks = self.render(chat.marked(mark)).rpartition(mark)
-        own = os.path.commonprefix([text[::-1], after_marks[::-1]])[::-1] if found else ""
-        history = self.render(chat, add_generation_prompt=False)
-        added = text[len(history) :] if text.startswith(history) else ""
-        return added if added and own.endswith(added) else own
+        if prefill is not None:
+            if place not in text:
+                raise Refused("request: the chat template leaves the assistant's last message out")
+            text = text[: text.rindex(place)] + prefill
+        return self.client_text.split(text)
 
 
 def main() -> None:
@@ -104,20 +106,21 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the server, and needs no traceback
     with contextlib.suppress(ValueError):  # the limit may be lower already
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
-    readers = {b"openai": from_openai, b"anthropic": from_anthropic}
-    for line in sys.stdin.buffer:
-        kind, size = line.split()
-        question = sys.stdin.buffer.read(int(size))
+    template = None
+    for question in sys.stdin.buffer:
         signal.alarm(MAX_SECONDS)  # it ends this process, even if the server has gone
+        answer: Json = {}
         try:
-            if kind == b"model":
-                template, answer = ChatTemplate(**json.loads(question)), {}
+            if template:
+                answer["parts"] = template.prompt(**json.loads(question))
             else:
-                answer = template.prompt(readers[kind](Field(json.loads(question))))
+                template = ChatTemplate(**json.loads(question))
         except Refused as error:
-            answer = {"error": str(error)}
+            answer["error"] = str(error)
         except Exception as error:  # a template can raise anything
-            answer = {"error": f"the chat template failed: {str(error) or repr(error)}"[:1000]}
+            reason = str(error) or repr(error)
+            reason = "".join(template.client_text.split(reason)) if template else reason
+            answer["error"] = f"the chat template failed: {reason}"[:1000]
         signal.alarm(0)
         sys.stdout.buffer.write(to_json(answer).encode(errors="replace") + b"\n")
         sys.stdout.buffer.flush()

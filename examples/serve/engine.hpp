@@ -2,27 +2,26 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <functional>
-#include <map>
+#include <exception>
+#include <list>
 #include <memory>
 #include <mutex>
+#include <stdexcept>
+#include <string>
 #include <thread>
-#include <tokenstop/tokenstop.hpp>
 #include <utility>
-#include <vector>
 
-#include "../llama/model.hpp"
+#include "../llama/slots.hpp"
 #include "job.hpp"
+#include "row.hpp"
+#include "slot_pool.hpp"
 
-/// Continuous batching: one thread steps the loop, and jobs join it between steps.
+/// Continuous batching: one thread steps the rows, and jobs join them between steps.
 class Engine {
  public:
   /// `max_rows` counts the rows that have a slot, and those that wait for one.
-  Engine(LlamaModel& model, std::size_t slots, std::size_t max_rows)
-      : model_(model),
-        loop_(std::ref(model), {tokenstop::Layout::Compact, slots}),
-        max_rows_(max_rows),
-        thread_([this] { run(); }) {}
+  Engine(Slots& slots, std::size_t max_rows)
+      : slots_(slots), pool_(slots), max_rows_(max_rows), thread_([this] { run(); }) {}
 
   ~Engine() {
     std::unique_lock lock(mutex_);
@@ -35,9 +34,10 @@ class Engine {
   /// Returns false if the queue has no room for the job's rows.
   bool submit(const std::shared_ptr<Job>& job) {
     const std::scoped_lock lock(mutex_);
-    if (rows_ + job->request.choices.size() > max_rows_) return false;
-    rows_ += job->request.choices.size();
-    arrivals_.push_back(job);
+    if (rows_ + job->rows() > max_rows_) return false;
+    rows_ += job->rows();
+    job->rows_left = job->rows();
+    for (std::size_t choice = 0; choice < job->rows(); ++choice) waiting_.emplace_back(job, choice);
     wake_.notify_one();
     return true;
   }
@@ -48,56 +48,68 @@ class Engine {
   }
 
  private:
-  struct Owner {
-    std::shared_ptr<Job> job;
-    std::size_t choice;
-  };
-
   void run() {
     while (admit()) {
-      for (const auto& [id, owner] : owners_) {
-        if (owner.job->abandoned) loop_.cancel(id);
-      }
-      loop_.step([&](const auto& delta) { deliver(delta); });
+      for_each_row([&](Row& row) { row.feed(slots_); });
+      const int status = slots_.decode();
+      for_each_row([&](Row& row) {
+        if (status != 0) throw std::runtime_error("llama_decode gave " + std::to_string(status));
+        row.advance(slots_);
+      });
     }
   }
 
-  /// Waits for work, and adds the new jobs' rows to the loop. Returns false when told to stop.
+  /// What a row throws fails its own job alone.
+  template <class Visit>
+  void for_each_row(Visit visit) {
+    for (Row& row : running_) {
+      try {
+        if (!row.is_over()) visit(row);
+      } catch (const std::exception& error) {
+        row.job().outbox.write(row.job().reply.fail({500, error.what()}));
+      }
+    }
+  }
+
+  /// Retires the rows that are over, waits for work, and gives out the free slots. Returns false
+  /// when told to stop.
   bool admit() {
     std::unique_lock lock(mutex_);
+    running_.remove_if([&](const Row& row) {
+      if (!row.is_over()) return false;
+      pool_.give_back(row.slot());
+      retire(row.job());
+      return true;
+    });
+    waiting_.remove_if([&](const auto& row) {
+      if (!row.first->is_over(row.second)) return false;
+      retire(*row.first);
+      return true;
+    });
     wake_.wait(lock, [&] { return rows_ != 0 || stopping_; });
-    for (const std::shared_ptr<Job>& job : std::exchange(arrivals_, {})) {
-      const Request& request = job->request;
-      for (std::size_t choice = 0; choice < request.choices.size(); ++choice) {
-        const tokenstop::RowId id = loop_.add(request.chat.rules);
-        model_.add(id, request.prompt, request.choices[choice]);
-        owners_[id] = {job, choice};
-      }
+    for (; !waiting_.empty() && !pool_.empty(); waiting_.pop_front()) {
+      const auto& [job, choice] = waiting_.front();
+      const std::size_t slot = pool_.take(job->prompt(choice));
+      if (choice % job->rows_per_prompt() == 0)  // a prompt is counted once
+        job->reply.usage.cached_tokens += slots_.cached(slot).size();
+      running_.emplace_back(job, choice, slots_, slot);
     }
     return !stopping_;
   }
 
-  void deliver(const tokenstop::RowDelta<llama_token, tokenstop::Logprob>& delta) {
-    // Locked first, so that a client that has seen its ending finds the room that it left.
-    const std::scoped_lock lock(mutex_);
-    const Owner& owner = owners_.at(delta.id);
-    owner.job->write(owner.choice, delta);
-    if (delta.freed_slot) model_.free_slot(*delta.freed_slot);
-    if (!delta.reason) return;
+  void retire(Job& job) {
     --rows_;
-    owners_.erase(delta.id);
-    model_.remove(delta.id);
-    loop_.take(delta.id);  // the loop keeps a row until its result is taken
+    if (--job.rows_left == 0) job.outbox.close();
   }
 
   // The engine's thread alone uses these.
-  LlamaModel& model_;
-  LlamaLoop loop_;
-  std::map<tokenstop::RowId, Owner> owners_;
+  Slots& slots_;
+  SlotPool pool_;
+  std::list<Row> running_;
 
   mutable std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<std::shared_ptr<Job>> arrivals_;
+  std::list<std::pair<std::shared_ptr<Job>, std::size_t>> waiting_;  // each is a job's choice
   std::size_t max_rows_;
   std::size_t rows_ = 0;
   bool stopping_ = false;

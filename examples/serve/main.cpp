@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -8,42 +9,53 @@ namespace {
 
 struct Arguments {
   std::string model;
+  std::optional<std::string> name;
   int port = 8080;
-  std::optional<std::string> markup;
-  bool must_answer = true;
+  std::optional<std::string> family;
   std::size_t slots = 4;
   std::size_t queue = 60;
-  std::size_t context = 4096;
+  std::optional<std::size_t> context;
 };
 
-int serve(const Arguments& args) {
-  const auto family = tokenstop::ModelFamily::try_preset(args.markup.value_or("qwen3"));
-  if (!family) throw CLI::ValidationError("--markup", family.error().what());
+std::size_t context_of(const llama_model& weights, const Arguments& args) {
+  const auto trained = static_cast<std::size_t>(llama_model_n_ctx_train(&weights));
+  if (args.context > trained)
+    throw CLI::ValidationError("--context", fmt::format("the model was trained on {}", trained));
+  return args.context.value_or(std::min<std::size_t>(4096, trained));
+}
 
+tokenstop::Checkpoint<> checkpoint_of(const Vocabulary& vocabulary, const Arguments& args) {
+  const auto shown =
+      tokenstop::Checkpoint<>::from_vocabulary(
+          vocabulary.pieces(), vocabulary.control_tokens(), vocabulary.end_of_generation(),
+          vocabulary.chat_template() + vocabulary.chat_template("tool_use"))
+          .value();
+  if (!args.family) return shown;
+  const auto family = tokenstop::ModelFamily::try_preset(*args.family);
+  if (!family) throw CLI::ValidationError("--family", family.error().what());
+  return shown.with_family(family.value());
+}
+
+int serve(const Arguments& args) {
   const llama_model_ptr weights = load_quietly(args.model);
-  LlamaModel model(*weights, args.slots, args.context);
+  Slots slots(*weights, args.slots, context_of(*weights, args));
   const Vocabulary vocabulary(*weights);
-  auto checkpoint = tokenstop::Checkpoint<llama_token>::from_vocabulary(
-                        vocabulary.pieces(), vocabulary.control_tokens(),
-                        vocabulary.end_of_generation(), vocabulary.chat_template())
-                        .value();
-  const bool is_recognised = !args.markup && !checkpoint.family().name().empty();
-  if (!is_recognised) checkpoint = checkpoint.with_family(family.value());
+  const tokenstop::Checkpoint<> model = checkpoint_of(vocabulary, args);
 
   const std::size_t max_rows = args.slots + args.queue;
-  RequestReader reader(
-      vocabulary, checkpoint,
-      {std::filesystem::path(args.model).stem(), args.context, max_rows, args.must_answer});
-  Engine engine(model, args.slots, max_rows);
+  const std::string name = args.name.value_or(std::filesystem::path(args.model).stem());
+  Reader reader(vocabulary, model, {name, slots.capacity(), max_rows});
+  Engine engine(slots, max_rows);
   Server server(engine, reader, max_rows + 8);  // the spare threads turn clients away
   const int port = server.bind(args.port);
 
-  fmt::print(stderr, "Family: {}, {}\n", checkpoint.family().name(),
-             is_recognised ? "as the model shows"
-             : args.markup ? "by --markup"
-                           : "as the model shows none");
-  for (const std::string& warning : checkpoint.warnings())
-    fmt::print(stderr, "Warning: {}\n", warning);
+  if (model.family().name().empty()) {
+    fmt::print(stderr, "Family: none, so tools are refused unless --family names one\n");
+  } else {
+    fmt::print(stderr, "Family: {}, {}\n", model.family().name(),
+               args.family ? "by --family" : "as the model shows");
+  }
+  for (const std::string& warning : model.warnings()) fmt::print(stderr, "Warning: {}\n", warning);
   fmt::print("Listening on http://{}:{}\n", Server::host, port);
   flush_output();
   return server.listen() ? 0 : 1;
@@ -53,20 +65,24 @@ int serve(const Arguments& args) {
 
 int main(int argc, char** argv) {
   CLI::App app(
-      "A chat server for OpenAI's and Anthropic's clients, on llama.cpp and tokenstop, at "
+      "A server for OpenAI's and Anthropic's clients, on llama.cpp and tokenstop, at "
       "127.0.0.1.",
       "serve");
   Arguments args;
   app.option_defaults()->always_capture_default();
-  app.add_option("--model", args.model, "A GGUF file")->required()->check(CLI::ExistingFile);
+  app.add_option("--model", args.model,
+                 "A GGUF file; without one, examples/run fetches Granite 4.0 350M")
+      ->required()
+      ->check(CLI::ExistingFile);
+  app.add_option("--name", args.name, "The model's name in responses, in place of the file's");
   app.add_option("--port", args.port, "0 picks a free one")->check(CLI::Range(0, 65535));
-  app.add_option("--markup", args.markup,
+  app.add_option("--family", args.family,
                  "The family that reads thinking and calls, in place of the model's own");
-  app.add_flag_callback(
-      "--no-must-answer", [&] { args.must_answer = false; }, "Let a row end while it thinks");
   app.add_option("--slots", args.slots, "Rows decoded at once")->check(CLI::Range(1, 256));
   app.add_option("--queue", args.queue, "Rows that may wait for a slot")->check(CLI::Range(0, 256));
-  app.add_option("--context", args.context, "Tokens a row, prompt included")
+  app.add_option(
+         "--context", args.context,
+         "Tokens a row, prompt included: 4096, or as many as the model was trained on if fewer")
       ->check(CLI::Range(1, 1 << 20));
   return run_main(app, argc, argv, [&] { return serve(args); });
 }

@@ -1,40 +1,48 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <httplib.h>
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <memory>
-#include <optional>
+#include <regex>
 #include <stdexcept>
 #include <string>
+#include <tokenstop/format.hpp>
+#include <tokenstop/reply.hpp>
 #include <utility>
 
 #include "engine.hpp"
-#include "request.hpp"
+#include "reader.hpp"
+#include "refusal.hpp"
 
 /// The HTTP side. Each request has a thread of its own for as long as it lasts.
 class Server {
  public:
-  Server(Engine& engine, RequestReader& reader, std::size_t threads)
-      : engine_(engine), reader_(reader) {
+  Server(Engine& engine, Reader& reader, std::size_t threads) : engine_(engine), reader_(reader) {
     http_.new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
-    http_.set_keep_alive_max_count(1);  // the unread rest of a refused body is no next request
+    http_.set_keep_alive_max_count(1);  // an idle client would hold a thread
     http_.set_tcp_nodelay(true);
     // The default, SO_REUSEPORT, would let two servers share a port without a word.
     http_.set_socket_options([](auto socket) {
       const int yes = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     });
+    // Routing would read the body of any request.
     http_.set_pre_routing_handler([this](const auto& request, auto& response) {
-      if (request.method == "POST" &&
-          (request.path == openai_path || request.path == anthropic_path))
+      if (is_local(request) && request.method == "POST" && routes_.count(request.path) != 0)
         return httplib::Server::HandlerResponse::Unhandled;
       answer_without_body(request, response);
       return httplib::Server::HandlerResponse::Handled;
     });
-    add_route(openai_path, Api::OpenAi);
-    add_route(anthropic_path, Api::Anthropic);
+    for (const auto& route : routes_) {
+      http_.Post(route.first, [this](const httplib::Request& request, httplib::Response& response,
+                                     const httplib::ContentReader& content) {
+        answer(request, response, content);
+      });
+    }
   }
 
   /// Returns the port, which the system chooses if given 0.
@@ -52,92 +60,133 @@ class Server {
   static constexpr const char* host = "127.0.0.1";
 
  private:
-  static constexpr const char* openai_path = "/v1/chat/completions";
-  static constexpr const char* anthropic_path = "/v1/messages";
+  using Api = tokenstop::Api;
+
+  static constexpr const char* count_path = "/v1/messages/count_tokens";
   static constexpr std::size_t max_body_bytes = 1 << 20;
 
-  void add_route(const char* path, Api api) {
-    http_.Post(path, [this, api](const httplib::Request& request, httplib::Response& response,
-                                 const httplib::ContentReader& content) {
-      if (request.is_multipart_form_data())
-        return fail(api, response, 400, "the body must be JSON");
-      if (const auto body = read_body(api, content, response)) chat(api, *body, response);
-    });
+  /// Any web page can send to this port: from its own origin, or by a name that leads here.
+  static bool is_local(const httplib::Request& request) {
+    static const std::regex local(R"((https?://)?(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?)",
+                                  std::regex::icase);
+    return std::regex_match(request.get_header_value("Host"), local) &&
+           std::regex_match(request.get_header_value("Origin", host), local);
   }
 
-  static void send(httplib::Response& response, const nlohmann::json& body) {
+  static void log(const httplib::Request& request, int status, const std::string& outcome) {
+    const std::string line =
+        fmt::format("{} {} {} {}", request.method, request.path, status, outcome);
+    fmt::print(stderr, "{}\n", tokenstop::Error(line));  // which escapes the client's text
+  }
+
+  static void send(const httplib::Request& request, httplib::Response& response,
+                   const nlohmann::json& body) {
     response.status = 200;
     response.set_content(body.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
                          "application/json");
+    log(request, response.status, "ok");
   }
 
-  static void fail(Api api, httplib::Response& response, int status, const std::string& message) {
-    response.status = status;
-    response.set_content(api == Api::OpenAi
-                             ? tokenstop::OpenAiWriter::error_body(status, message)
-                             : tokenstop::AnthropicWriter::error_body(status, message),
+  void fail(const httplib::Request& request, httplib::Response& response,
+            const tokenstop::ApiError& error) const {
+    const auto route = routes_.find(request.path);
+    response.status = error.status;
+    response.set_content(error.body(route == routes_.end() ? Api::Chat : route->second),
                          "application/json");
+    log(request, error.status, error.message);
   }
 
-  /// Counts the bytes itself, as cpp-httplib 0.11 does not apply its limit to a chunked body.
-  static std::optional<std::string> read_body(Api api, const httplib::ContentReader& content,
-                                              httplib::Response& response) {
+  void answer_without_body(const httplib::Request& request, httplib::Response& response) const {
+    if (!is_local(request)) {
+      fail(request, response, {403, "the Host, and any Origin, must be localhost or 127.0.0.1"});
+    } else if (request.method == "GET" && request.path == "/health") {
+      send(request, response, {{"rows", engine_.rows()}});
+    } else if (request.method == "GET" && request.path == "/v1/models") {
+      const nlohmann::json model = {
+          {"id", reader_.model_name()}, {"object", "model"}, {"created", 0}, {"owned_by", ""}};
+      send(request, response, {{"object", "list"}, {"data", nlohmann::json::array({model})}});
+    } else {
+      std::string message = "no such route; those for POST are";
+      for (const auto& route : routes_) message += ' ' + route.first;
+      fail(request, response, {404, message});
+    }
+  }
+
+  void answer(const httplib::Request& request, httplib::Response& response,
+              const httplib::ContentReader& content) {
+    try {
+      const std::string body = read_body(request, content);
+      if (request.path == count_path)
+        send(request, response, {{"input_tokens", reader_.count_tokens(body)}});
+      else
+        generate(request, response, reader_.read(routes_.at(request.path), body));
+    } catch (const Refusal& refusal) {
+      fail(request, response, *refusal.error);
+    } catch (const tokenstop::Error& error) {
+      fail(request, response, tokenstop::ApiError::bad_request(error));
+    } catch (const std::exception& error) {
+      fail(request, response, {500, error.what()});
+    }
+  }
+
+  static std::string read_body(const httplib::Request& request,
+                               const httplib::ContentReader& content) {
+    if (request.is_multipart_form_data()) throw Refusal({400, "the body must be JSON"});
     std::string body;
     const auto append = [&](const char* data, std::size_t size) {
       return body.append(data, size).size() <= max_body_bytes;
     };
     if (content(append)) return body;
-    if (body.size() > max_body_bytes) {
-      fail(api, response, 413,
-           fmt::format("the body is past the limit of {} bytes", max_body_bytes));
+    if (body.size() <= max_body_bytes) throw Refusal({400, "the body could not be read"});
+    throw Refusal({413, fmt::format("the body is past the limit of {} bytes", max_body_bytes)});
+  }
+
+  void generate(const httplib::Request& request, httplib::Response& response,
+                const std::shared_ptr<Job>& job) {
+    if (!engine_.submit(job)) throw Refusal({503, "the queue is full"});
+    if (job->response.stream) {
+      const auto provide = [job, &request](std::size_t /*offset*/, httplib::DataSink& sink) {
+        const bool is_whole = relay(request, *job, [&](const std::string& bytes) {
+          return sink.write(bytes.data(), bytes.size());
+        });
+        if (is_whole) sink.done();
+        return is_whole;
+      };
+      response.set_chunked_content_provider("text/event-stream", provide,
+                                            [job](bool /*success*/) { job->is_abandoned = true; });
     } else {
-      fail(api, response, 400, "the body could not be read");
-    }
-    return std::nullopt;
-  }
-
-  /// These are answered before routing, which would read a body of any size.
-  void answer_without_body(const httplib::Request& request, httplib::Response& response) const {
-    if (request.method == "GET" && request.path == "/health") {
-      send(response, {{"rows", engine_.rows()}});
-    } else if (request.method == "GET" && request.path == "/v1/models") {
-      const nlohmann::json model = {
-          {"id", reader_.model_name()}, {"object", "model"}, {"created", 0}, {"owned_by", ""}};
-      send(response, {{"object", "list"}, {"data", nlohmann::json::array({model})}});
-    } else {
-      fail(Api::OpenAi, response, 404,
-           fmt::format("no such route; chat is at POST {} and {}", openai_path, anthropic_path));
+      std::string body;
+      const auto gather = [&](const std::string& bytes) { return !body.append(bytes).empty(); };
+      response.status = relay(request, *job, gather) ? job->reply.status() : 499;
+      response.set_content(body, "application/json");
     }
   }
 
-  void chat(Api api, const std::string& body, httplib::Response& response) {
-    std::shared_ptr<Job> job;
-    try {
-      job = std::make_shared<Job>(reader_.read(api, body));
-    } catch (const tokenstop::Error& error) {
-      return fail(api, response, 400, error.what());
-    } catch (const std::exception& error) {
-      return fail(api, response, 500, error.what());
+  /// Gives `write` the job's bytes. Returns false if the client went before their end.
+  template <class Write>
+  static bool relay(const httplib::Request& request, Job& job, Write write) {
+    const auto start = std::chrono::steady_clock::now();
+    while (const auto bytes = job.outbox.read(std::chrono::milliseconds(100))) {
+      if (bytes->empty() ? request.is_connection_closed() : !write(*bytes)) {
+        job.is_abandoned = true;
+        log(request, 499, "the client has gone");
+        return false;
+      }
     }
-    if (!engine_.submit(job)) return fail(api, response, 503, "the queue is full");
-
-    // A plain response is sent this way too, as only a provider can see that its client has gone.
-    response.set_chunked_content_provider(
-        job->request.chat.response.stream ? "text/event-stream" : "application/json",
-        [job](std::size_t /*offset*/, httplib::DataSink& sink) { return respond(*job, sink); },
-        [job](bool /*success*/) { job->abandoned = true; });
-  }
-
-  static bool respond(Job& job, httplib::DataSink& sink) {
-    while (const auto bytes = job.read(std::chrono::milliseconds(100))) {
-      if (!sink.is_writable()) return false;
-      if (!bytes->empty() && !sink.write(bytes->data(), bytes->size())) return false;
-    }
-    sink.done();
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    const auto& usage = job.reply.usage;
+    log(request, job.reply.status(),
+        fmt::format("{} prompt tokens, {} cached, {:.2f} s", usage.prompt_tokens,
+                    usage.cached_tokens, time.count()));
     return true;
   }
 
+  const std::map<std::string, Api> routes_ = {{"/v1/chat/completions", Api::Chat},
+                                              {"/v1/completions", Api::Completions},
+                                              {"/v1/messages", Api::Messages},
+                                              {count_path, Api::Messages},
+                                              {"/v1/responses", Api::Responses}};
   Engine& engine_;
-  RequestReader& reader_;
+  Reader& reader_;
   httplib::Server http_;
 };

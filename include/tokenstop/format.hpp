@@ -8,11 +8,11 @@
 #include <string>
 #include <string_view>
 
-#include "delta.hpp"
-#include "detail/support/escape.hpp"
-#include "error.hpp"
-#include "reason.hpp"
-#include "row_delta.hpp"
+#include "base/detail/escape.hpp"
+#include "base/error.hpp"
+#include "batch/row_delta.hpp"
+#include "stream/delta.hpp"
+#include "stream/reason.hpp"
 
 namespace tokenstop {
 

@@ -1,8 +1,9 @@
 #pragma once
 
-/// The whole core. format.hpp, json.hpp and testing/ need other libraries, and are not included.
+/// The core, which needs only the standard library: the matcher, the stream and the batch loop.
 
-#include "batch_decode_loop.hpp"
-#include "stop_matcher.hpp"
-#include "stream.hpp"
-#include "version.hpp"
+#include "base/version.hpp"
+#include "batch/batch_decode_loop.hpp"
+#include "family/presets.hpp"
+#include "match/stop_matcher.hpp"
+#include "stream/stream.hpp"

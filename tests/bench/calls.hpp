@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 #include <tokenstop/message_reader.hpp>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 
 // A call that writes a file, in tokens of four bytes.
 namespace bench {
@@ -28,7 +28,8 @@ inline std::string call_in_tags(const std::string& file) {
 inline tokenstop::ChatRequest<> request_to_write(const tokenstop::Rules<>& rules) {
   const tokenstop::Tools tools = {
       {{"write", R"({"properties": {"text": {"type": "string"}}})"_json}}};
-  return tokenstop::ChatRequest<>::try_build(rules, tokenstop::ModelFamily::preset("qwen3"), tools)
+  return tokenstop::ChatRequest<>::try_build(rules, tokenstop::ModelFamily::preset("qwen3"), tools,
+                                             "")
       .value();
 }
 
@@ -38,6 +39,7 @@ void stream_call(const tokenstop::ChatRequest<>& request, std::string_view text,
   for (std::size_t at = 0; at < text.size(); at += call_piece) {
     on_delta(stream.push(10, text.substr(at, call_piece), 0.5F));
   }
+  on_delta(stream.finish(tokenstop::Reason::Stop));
 }
 
 inline void read_call(const tokenstop::ChatRequest<>& request, std::string_view text) {

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <stdexcept>
 #include <string>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 #include <vector>
 
 // Each has `reset`, for a new row, and `push`, which says whether the token completed a stop.

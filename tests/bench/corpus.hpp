@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <tokenstop/detail/support/utf8.hpp>
+#include <tokenstop/base/detail/utf8.hpp>
 #include <tokenstop/testing/detail/random.hpp>
 #include <unordered_map>
 #include <vector>

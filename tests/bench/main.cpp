@@ -6,6 +6,7 @@
 #include "../support/stress.hpp"
 #include "calls.hpp"
 #include "contenders.hpp"
+#include "replies.hpp"
 #include "stops.hpp"
 
 namespace bench {
@@ -107,7 +108,31 @@ void add_calls(const Corpus& corpus, const Strings& stops) {
     add_call(fmt::format("call/{}/1x", syntax), write(file.substr(0, 65536)), read_call);
     add_call(fmt::format("call/{}/10x", syntax), write(file), read_call);
   }
+  for (const std::size_t times : {1U, 10U}) {
+    std::string tags;
+    while (tags.size() < times * 65536) tags += "a </function> <parameter>b</parameter>";
+    add_call(fmt::format("dense_tags/{}x", times), call_in_tags(tags), read_call);
+  }
   add_call("call_parsed_again", call_in_json(file.substr(0, 65536)), parse_call_again);
+}
+
+void add_replies(const Corpus& corpus) {
+  using tokenstop::Api;
+  const tokenstop::Checkpoint<> model = model_of(corpus);
+  add("reply/event", reply_length,
+      [=, request = tokenstop::read_chat_request("{}", model, "").value()] {
+        to_events(model, request);
+      });
+  for (const auto& [name, api] :
+       {std::pair{"chat", Api::Chat}, {"messages", Api::Messages}, {"responses", Api::Responses}})
+    add(fmt::format("reply/{}", name), reply_length,
+        [request = streamed(model, api)] { to_bytes(request); });
+  for (const auto& [name, family] : {std::pair{"json", "qwen3"}, {"tags", "seed-oss"}}) {
+    const auto request = streamed(model.with_family(tokenstop::ModelFamily::preset(family)),
+                                  Api::Chat, requiring_one_of(100));
+    add(fmt::format("constraint/{}", name), 1,
+        [reply = request.reply("").value()] { benchmark::DoNotOptimize(reply.constraint()); });
+  }
 }
 
 /// Runs `rows` rows of `length` tokens at a time, beside `ended` that end at once.
@@ -148,6 +173,7 @@ void run(const char* manual, const char* chinese_file) {
     add_stop_count(prose, {stops.begin(), stops.begin() + count});
 
   const Strings four(stops.begin(), stops.begin() + 4);
+  add_replies(prose);
   add_chat(prose, four);
   add_calls(prose, four);
   add_pushes(

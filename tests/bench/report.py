@@ -47,6 +47,20 @@ def compile_times() -> Times:
     return times
 
 
+def print_replies(times: Times) -> None:
+    print("| from an id to | nanoseconds a token | ratio |\n|---|--:|--:|")
+    for name, label in (
+        ("event", "an event: a `Stream` and a `MessageReader`"),
+        ("chat", "**OpenAI's chat bytes**: a `Reply`"),
+        ("messages", "Anthropic's bytes"),
+        ("responses", "the Responses API's bytes"),
+    ):
+        each = times[f"reply/{name}"]
+        print(f"| {label} | {each:.0f} | {each / times['reply/event']:.1f}× |")
+    in_json, in_tags = (times[f"constraint/{name}"] / 1e6 for name in ("json", "tags"))
+    print(f"\nA constraint for 100 tools takes {in_json:.1f} ms, or {in_tags:.1f} ms in tags.\n")
+
+
 def print_chat(times: Times) -> None:
     chat = times["chat/4"]
     print("| | nanoseconds a token | to the floor |\n|---|--:|--:|")
@@ -103,7 +117,7 @@ def print_ratios(times: Times) -> None:
     theirs, ours = ([f"build_{name}/{n}" for n in (4, 4096)] for name in ("hyperscan", "tokenstop"))
     row("Hyperscan compiling 4 and 4,096 stops", "building a `StopSet`", theirs, ours)
     row("including tokenstop.hpp", "six standard headers", ["compile/ours"], ["compile/standard"])
-    for name in ("near_miss", "empty_pieces", "huge_piece", "many_rows"):
+    for name in ("near_miss", "empty_pieces", "huge_piece", "many_rows", "dense_tags"):
         what = f"{name.replace('_', ' ')}, ten times as long, for each token or byte"
         row(what, "the usual length", [f"{name}/10x"], [f"{name}/1x"])
 
@@ -133,6 +147,7 @@ if __name__ == "__main__":
     parser.add_argument("--plot", type=Path, metavar="FILE.svg")
     arguments = parser.parse_args()
     measured = fastest(arguments.results) | compile_times()
+    print_replies(measured)
     print_chat(measured)
     print_calls(measured)
     print_stop_counts(measured)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <set>
-#include <tokenstop/stop_set.hpp>
+#include <tokenstop/match/stop_set.hpp>
 
 #include "corpus.hpp"
 

@@ -1,4 +1,4 @@
-"""docs/bridge.md shows what really happens."""
+"""docs/bridge.md shows what really happens, and the Python client knows the C++ names."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 import test_generate
+import tokenstop_harness
 
 PAGE = (Path(__file__).parents[2] / "docs/bridge.md").read_text()
 
@@ -29,6 +30,11 @@ class Page(unittest.TestCase):
         *replies, report = map(json.loads, output.splitlines())
         self.assertEqual(replies, shown[:-1])
         self.assertEqual({key: report[key] for key in shown[-1]}, shown[-1])
+
+    def test_the_names_are_those_of_the_enums(self) -> None:
+        command = [os.environ["TOKENSTOP_BRIDGE"], "--python-names"]
+        names = subprocess.check_output(command, text=True)
+        self.assertIn(f"# fmt: off\n{names}# fmt: on", Path(tokenstop_harness.__file__).read_text())
 
 
 if __name__ == "__main__":

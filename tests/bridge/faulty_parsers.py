@@ -1,8 +1,7 @@
 """Streaming parsers of four formats, and bugs to switch on in them, one at a time.
 
-Most of the bugs are of kinds that engines' users have reported. They were chosen with no sight of
-how the harness writes its turns, so they measure it. Each parser is a coroutine that yields when it
-needs more text, and holds each call until it is whole.
+Most of the bugs are of kinds that engines' users have reported. Each parser is a coroutine that
+yields when it needs more text, and holds each call until it is whole.
 """
 
 import ast
@@ -56,6 +55,8 @@ class Parser:
     def feed(self, piece):
         if self.bug == "skips_blank_pieces" and piece.isspace():
             return
+        if self.bug == "ends_at_an_empty_piece" and not piece:
+            self.finish()
         if self.bug == "drops_replacement_character":
             piece = piece.rstrip("\ufffd")
         self.piece_at = len(self.text)
@@ -190,6 +191,8 @@ class Parser:
             except NoCallError:
                 if self.is_cut and not (yield from self.has_more()):
                     return
+                if self.bug == "drops_a_malformed_call" and self.text.startswith("\n{", start):
+                    return
                 self.at = start
                 if self.bug != "drops_a_quoted_opener":
                     self.message.add(answer=marker)
@@ -215,6 +218,8 @@ class Parser:
                 return ""
             case "reads_integers_as_doubles":
                 return json.dumps(json.loads(arguments, parse_int=lambda n: int(float(n))))
+            case "keeps_64_bits":
+                return re.sub(r"\d{20,}", lambda m: str(int(m[0]) % 2**64), arguments)
             case "escapes_unicode_twice":
                 return re.sub(r"\\.", lambda m: "\\\\u" if m[0] == "\\u" else m[0], arguments)
         return arguments
@@ -274,8 +279,12 @@ class QwenJson(Parser):
     opener, padding, gaps = "<tool_call>", "\n", ("\n", "")
 
     def calls(self):
+        if self.bug == "needs_a_line_feed" and not (yield from self.take("\n")):
+            raise NoCallError
         text = yield from self.json_object()
         call = json.loads(text)
+        if self.bug == "needs_the_arguments_key" and "arguments" not in call:
+            raise NoCallError
         if "name" not in call or (
             self.bug == "needs_the_name_first" and next(iter(call)) != "name"
         ):
@@ -437,6 +446,7 @@ BUGS = {
     "ignores_the_prompt": Bug(QwenFunction, "^a\n</think>\n\nb"),
     "skips_blank_pieces": Bug(Mistral, "a¦ ¦b"),
     "drops_replacement_character": Bug(QwenJson, "a\ufffd¦b"),
+    "ends_at_an_empty_piece": Bug(Mistral, "a¦¦b"),
     "never_flushes": Bug(Kimi, "a <"),
     "loses_a_false_start": Bug(Kimi, "a <¦ b"),
     "loses_text_in_the_openers_piece": Bug(Kimi, "a" + kimi("{}")),
@@ -455,6 +465,9 @@ BUGS = {
     "indexes_by_name": Bug(Mistral, '[TOOL_CALLS]f[ARGS]{"s": "a"}[TOOL_CALLS]f[ARGS]{}'),
     "completes_a_cut_call": Bug(Mistral, '[TOOL_CALLS]f[ARGS]{"s": "a…'),
     "needs_the_closer": Bug(QwenJson, qwen("{}").removesuffix("\n</tool_call>")),
+    "needs_a_line_feed": Bug(QwenJson, qwen("{}").replace("\n", "")),
+    "needs_the_arguments_key": Bug(QwenJson, '<tool_call>\n{"name": "f"}\n</tool_call>'),
+    "drops_a_malformed_call": Bug(QwenJson, qwen("oops")),
     # Names.
     "needs_the_name_first": Bug(QwenJson, '<tool_call>{"arguments": {}, "name": "f"}</tool_call>'),
     "takes_an_argument_for_the_name": Bug(QwenJson, qwen('{"name": "a"}')),
@@ -465,6 +478,7 @@ BUGS = {
     "sends_nothing_for_no_arguments": Bug(QwenJson, qwen("{}")),
     "keeps_arguments_in_a_string": Bug(QwenJson, qwen('"{}"')),
     "reads_integers_as_doubles": Bug(Mistral, '[TOOL_CALLS]f[ARGS]{"n": 9007199254740993}'),
+    "keeps_64_bits": Bug(Mistral, '[TOOL_CALLS]f[ARGS]{"n": 18446744073709551617}'),
     "escapes_unicode_twice": Bug(Kimi, kimi(r'{"s": "\u00e9"}')),
     "forgets_an_escape_between_pieces": Bug(Kimi, kimi(r'{"s": "\¦""}')),
     "looks_back_for_a_backslash": Bug(QwenJson, qwen(r'{"s": "C:\\"}')),

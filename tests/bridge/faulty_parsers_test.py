@@ -1,15 +1,15 @@
-"""The check of parsers, on faulty ones written with no sight of its turns."""
+"""The check of parsers, on whole parsers that each have one bug."""
 
 import json
 import re
 import unittest
 from dataclasses import replace
 
-from faulty_parsers import BUGS, WITNESS_TOOLS, QwenFunction
+from faulty_parsers import BUGS, WITNESS_TOOLS, QwenFunction, QwenJson
 from tokenstop_harness import ParsedCall, ParserTrial, check_parser, run_parser
 
-# The harness writes no turn that shows this.
-MISSED = {"ends_a_value_at_any_closer"}
+# It shows only in turns that a profile must ask for.
+IN_DOUBT = {"ends_a_value_at_any_closer"}
 
 
 def read_witness(bug, switch):
@@ -42,7 +42,7 @@ class FaultyParsers(unittest.TestCase):
                 check_parser(parser.profile, parser.adapter())
 
     def test_the_bugs_are_caught(self):
-        for name in sorted(BUGS.keys() - MISSED):
+        for name in sorted(BUGS.keys() - IN_DOUBT):
             parser = BUGS[name].parser
             # Most show in a few turns, which saves time.
             reports = (
@@ -51,6 +51,27 @@ class FaultyParsers(unittest.TestCase):
             )
             with self.subTest(name):
                 self.assertFalse(all(reports))
+
+    def test_a_closer_in_a_value_shows_if_it_is_asked_for(self) -> None:
+        profile = replace(QwenFunction.profile, also=["tags_in_values"])
+        for bug in (None, *IN_DOUBT):
+            report = run_parser(profile, QwenFunction.adapter(bug), turns=200, shrink_budget=0)
+            self.assertEqual("missing_call" in report.failures, bug is not None, report.text)
+
+    def test_each_doubt_shows_in_a_parser_that_does_not_heed_it(self) -> None:
+        for parser, feature, fault in (
+            (QwenJson, "examples", "extra_call"),
+            (QwenJson, "sketches", "extra_call"),
+            (QwenJson, "broken_calls", "wrong_arguments"),
+            (QwenJson, "repeated_headers", "marker_leaked"),
+            (QwenFunction, "tags_in_values", "wrong_arguments"),
+            (QwenFunction, "odd_schemas", "wrong_type"),
+        ):
+            with self.subTest(feature):
+                profile = replace(parser.profile, also=[feature])
+                report = run_parser(profile, parser.adapter(), shrink_budget=0)
+                self.assertIn(fault, report.failures, report.text)
+                self.assertNotIn(feature, report.skipped)
 
     def test_a_cap_after_the_arguments_is_not_blamed_for_them(self):
         def adapter(trial):

@@ -144,7 +144,7 @@ def turn_loop(trial: Trial, *, bug: str = "") -> None:
             section, in_call = script.markup.sections[section.markers[0].to], False
         elif section.channel == "tool_call":
             calls, in_call = calls + (not in_call), True
-            send_call(0 if bug == "index" else calls - 1, piece)
+            send_call({"index": 0, "negative index": calls - 2}.get(bug, calls - 1), piece)
         elif token not in script.hidden or bug == "hidden":
             send[section.channel](piece)
             if section.channel == "answer" or bug == "logprobs":

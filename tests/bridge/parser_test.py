@@ -21,7 +21,7 @@ from tokenstop_harness import (
 STRAYS = ["calls_in_thinking", "slips"]  # which `parse` does not read
 QWEN = ParserProfile("qwen3", ["json"], without=STRAYS)
 CALL = re.compile(r'<tool_call>\n(?=\{"name")')
-PAGE = (Path(__file__).parents[2] / "docs/parsers.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/harness.md").read_text()
 
 
 def parse(trial: ParserTrial) -> ParsedMessage:
@@ -32,7 +32,8 @@ def parse(trial: ParserTrial) -> ParsedMessage:
         message.add(answer=text[: opener.start()])
         try:
             call, end = json.JSONDecoder().raw_decode(text, opener.end())
-        except ValueError:  # it was cut
+        except ValueError:
+            message.add(answer="" if trial.is_cut else text[opener.start() :])
             return message
         message.calls.append(ParsedCall(call["name"], json.dumps(call["arguments"])))
         text = text[end + len("\n</tool_call>") :]
@@ -92,9 +93,9 @@ FAULTS = {
     "wrong_type": in_arguments(r': "(10115)"', r": \1"),
     "completed_cut_call": complete_cut_call,
     "wrong_channel": think_aloud,
-    "leaked_marker": in_text(leak_split_closer),
-    "lost_text": in_text(lambda answer, _: answer.removesuffix("<")),
-    "wrong_text": in_text(lambda answer, _: answer.replace("🙂", "\ufffd")),
+    "marker_leaked": in_text(leak_split_closer),
+    "text_lost": in_text(lambda answer, _: answer.removesuffix("<")),
+    "text_added": in_text(lambda answer, _: answer.replace("🙂", "\ufffd")),
     "wrong_blanks": in_text(lambda answer, _: answer.strip()),
 }
 
@@ -103,6 +104,8 @@ class WithAFamily(unittest.TestCase):
     def test_a_right_parser_passes(self) -> None:
         report = check_parser(QWEN, spoilt(lambda *_: None))
         self.assertEqual(report.checked, ["streamed", "whole"])
+        doubts = get_args(TurnFeature)[get_args(TurnFeature).index("examples") :]
+        self.assertEqual(report.skipped, [*STRAYS, *doubts])
 
     def test_each_fault_is_named_alone_and_shrunk(self) -> None:
         for fault, spoil in FAULTS.items():
@@ -116,7 +119,7 @@ class WithAFamily(unittest.TestCase):
     def test_a_profile_forgives_what_it_declares(self) -> None:
         for fault, declared in (
             ("wrong_blanks", {"trims_blanks": True}),
-            ("leaked_marker", {"without": [*STRAYS, "split_markers"]}),
+            ("marker_leaked", {"without": [*STRAYS, "split_markers"]}),
             ("wrong_channel", {"without": [*STRAYS, "thinking_in_prompt"]}),
             ("missing_call", {"without": [*STRAYS, "several_calls"]}),
             ("wrong_type", {"without": [*STRAYS, "ambiguous_strings"]}),
@@ -185,10 +188,11 @@ class WithNoFamily(unittest.TestCase):
 class Page(unittest.TestCase):
     def test_the_example_gives_the_report_that_is_shown(self) -> None:
         names = {}
-        exec(re.search("```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
+        page = PAGE.partition("## Checking a parser")[2]
+        exec(re.search("```python\n(.*?)```", page, re.DOTALL)[1], names)
         with self.assertRaises(AssertionError) as raised:
             names["test_parser"]()
-        self.assertIn(re.search("```text\n(.*?)```", PAGE, re.DOTALL)[1], str(raised.exception))
+        self.assertIn(re.search("```text\n(.*?)```", page, re.DOTALL)[1], str(raised.exception))
         without = json.loads(re.search(r"so with `without=(.*?)`", PAGE)[1])
         check_parser(ParserProfile("qwen3", ["json"], without=without), names["adapter"])
 

@@ -7,7 +7,7 @@ import unittest
 from typing import Any
 
 BRIDGE = os.environ["TOKENSTOP_BRIDGE"]
-CHECK = {"type": "check", "version": 1, "profile": {"features": ["eos"]}, "scenarios": 0}
+CHECK = {"type": "check", "version": 2, "profile": {"features": ["eos"]}, "scenarios": 0}
 NEXT = {"type": "next", "feeds": [{"row": 0}]}
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -51,6 +51,56 @@ class Conversation(unittest.TestCase):
         self.assertEqual((report["passed"], status), (False, 1))
 
 
+class Version1(unittest.TestCase):
+    def converse(self, returned: object, **profile: object) -> tuple[list[Any], dict[str, Any]]:
+        """The scripts and the report, for a loop that returns the same whatever it is given."""
+        first = CHECK | {"version": 1, "profile": profile, "scenarios": 30, "shrink_budget": 0}
+        scripts = []
+        with subprocess.Popen(BRIDGE, **PIPES) as bridge:
+            message = ask(bridge, first)
+            while message["type"] == "trial":
+                scripts += message["scripts"]
+                rows = [returned] * len(message["scripts"])
+                message = ask(bridge, {"type": "done", "returned": rows})
+        return scripts, message
+
+    def test_reasoning_is_accepted_and_skipped(self) -> None:
+        scripts, report = self.converse({"reason": "eos"}, features=["eos", "reasoning"])
+        self.assertEqual({script["reasoning"] for script in scripts}, {None})
+        self.assertTrue(report["passed"])
+        self.assertIn("reasoning", report["skipped"])
+
+    def test_all_has_no_markup(self) -> None:
+        scripts, _ = self.converse({}, features=["all"])
+        self.assertEqual({script["markup"] for script in scripts}, {None})
+        self.assertTrue(any(script["repetition"] for script in scripts))
+
+    def test_wrong_split_has_kinds_and_waives_them(self) -> None:
+        _, report = self.converse({"answer": "a"}, features=["eos", "markup"])
+        (failure,) = report["failures"]
+        self.assertEqual(failure["fault"], "wrong_split")
+        self.assertLessEqual({"text_lost", "wrong_channel"}, {k["fault"] for k in failure["kinds"]})
+        _, report = self.converse(
+            {"answer": "a"}, features=["eos", "markup"], waived=["wrong_split"]
+        )
+        self.assertTrue(report["passed"])
+        self.assertGreater(report["waived"]["wrong_split"], 0)
+
+    def test_a_fault_keeps_the_name_that_it_had(self) -> None:
+        first = {"type": "check_parser", "version": 1, "turns": 5, "shrink_budget": 9}
+        for waived in ([], ["lost_text"]):
+            with subprocess.Popen(BRIDGE, **PIPES) as bridge:
+                message = ask(bridge, first | {"profile": {"family": "qwen3", "waived": waived}})
+                while message["type"] == "turn":
+                    message = ask(bridge, {"type": "done", "whole": {}})
+            faults = [failure["fault"] for failure in message["failures"]]
+            self.assertEqual(faults.count("lost_text"), 1 - len(waived))
+            self.assertEqual(list(message["waived"]), waived)
+        _, report = self.converse({}, features=["eos"], waived=["extra_call"])
+        self.assertEqual(report["waived"], {"extra_call": 0})
+        self.assertNotIn("closing_tokens", report["reached"])
+
+
 class Refusal(unittest.TestCase):
     def assert_refused(self, sent: bytes, why: str) -> None:
         bridge = subprocess.run(BRIDGE, input=sent, capture_output=True, timeout=60)
@@ -71,7 +121,7 @@ class Refusal(unittest.TestCase):
     def test_bad_first_messages(self) -> None:
         for sent, why in (
             (lines(NEXT), 'type is "next", but must be "check"'),
-            (lines(CHECK | {"version": 2, "new": 1}), "version is 2, but .* speaks version 1"),
+            (lines(CHECK | {"version": 3, "new": 1}), "version is 3, but .* versions 1 and 2"),
             (lines({"type": "check"}), "version is missing"),
             (lines(CHECK | {"scenarios": -1}), "scenarios is -1"),
             (with_profile(features=["stops"]), r'features\[0\] is "stops", .* stop_strings'),

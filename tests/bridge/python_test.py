@@ -48,7 +48,7 @@ class Reports(unittest.TestCase):
 
     def test_pythons_decoder_passes_invalid_utf8_with_safe_holdback(self) -> None:
         profile = Profile({"eos", "stop_strings", "invalid_utf8"}, holdback="safe")
-        self.assertNotIn("invalid UTF-8", check(profile, text_loop, scenarios=200).skipped)
+        self.assertNotIn("invalid_utf8", check(profile, text_loop, scenarios=200).skipped)
 
     def test_a_right_batch_loop_passes(self) -> None:
         report = check(BATCH_PROFILE, batch_loop, scenarios=200)
@@ -125,18 +125,17 @@ class Values(unittest.TestCase):
             )
 
         names = typing.get_args(Feature)  # Chats has those after "markup"
-        features = set(names[: names.index("markup") + 1]) - {"eos", "stop_strings"}
+        features = set(names[: names.index("markup") + 1]) - {"eos", "stop_strings", "matched_stop"}
         self.assertEqual(len({skipped(), *map(skipped, features)}), len(features) + 1)
 
     def test_scripts_agree_with_the_replay_line(self) -> None:
         def adapter(trial: Trial) -> None:
-            if trial.script().reasoning and trial.script().repetition:
+            if trial.script().repetition:
                 raise ValueError
 
-        failure = run(Profile({"eos", "stop_strings", "reasoning", "repetition"}), adapter)
+        failure = run(Profile({"eos", "stop_strings", "repetition"}), adapter)
         (script,), line = failure.failures["threw"].scripts, failure.failures["threw"].replay
         rules = json.loads(line)["rules"]
-        self.assertEqual(vars(script.reasoning), rules["reasoning"])
         self.assertEqual(vars(script.repetition), rules["repetition"])
         self.assertEqual([sample.id for sample in script.samples], json.loads(line)["tokens"])
 
@@ -229,15 +228,14 @@ class Channels(unittest.TestCase):
             *(partial(streams, channel) for channel in ("answer", "reasoning", "tool_call")),
         ):
             with self.subTest(adapter.args):
-                self.assertIn("wrong_split", run(self.PROFILE, adapter, scenarios=50).failures)
+                failures = run(self.PROFILE, adapter, scenarios=50).failures
+                self.assertTrue(failures.keys() & {"text_lost", "text_added"})
 
     def test_a_preset_is_spelled_out(self) -> None:
         adapter = Mock()
         run(replace(self.PROFILE, markup="qwen3"), adapter, scenarios=1)
         markup = adapter.call_args.args[0].script().markup
-        self.assertIn(
-            Marker("<think>", "thinking", leading=True), markup.sections["answer"].markers
-        )
+        self.assertIn("<think>", [each.text for each in markup.sections[markup.start].markers])
 
 
 class Chats(unittest.TestCase):
@@ -252,7 +250,9 @@ class Chats(unittest.TestCase):
 
     def test_a_right_loop_passes_with_all_that_it_declares_checked(self) -> None:
         report = check(self.PROFILE, turn_loop, scenarios=150)
-        self.assertEqual(report.skipped[-1], "repetition")
+        self.assertEqual(
+            report.skipped[-3:], ["repetition", "full_markup", "split or joined markers"]
+        )
         self.assertEqual(
             report.checked[-4:],
             ["reasoning tokens", "answer logprobs", "call index", "channel order"],
@@ -263,20 +263,23 @@ class Chats(unittest.TestCase):
             ("budget", "wrong_budget"),
             ("hidden", "hidden_leaked"),
             ("index", "wrong_call_index"),
+            ("negative index", "wrong_call_index"),
             ("logprobs", "wrong_answer_logprobs"),
-            ("prefill", "wrong_split"),
+            ("prefill", "wrong_channel"),
         ):
             with self.subTest(bug):
                 adapter = partial(turn_loop, bug=bug)
                 report = run(self.PROFILE, adapter, scenarios=100, shrink_budget=0)
                 self.assertIn(fault, report.failures)
 
-    def test_blanks_are_a_kind_of_wrong_split(self) -> None:
+    def test_blanks_are_a_fault_of_their_own(self) -> None:
         profile = replace(Channels.PROFILE, blanks="kept")
         report = run(profile, split_loop, scenarios=100, shrink_budget=0)
-        self.assertEqual(list(report.failures["wrong_split"].kinds), ["wrong_blanks"])
+        self.assertEqual(list(report.failures), ["wrong_blanks"])
         check(replace(profile, blanks="trimmed"), split_loop, scenarios=50)
-        waived = check(replace(profile, waived={"wrong_split"}), split_loop, scenarios=20)
+        waived = check(
+            replace(profile, waived={"wrong_blanks", "text_lost"}), split_loop, scenarios=20
+        )
         self.assertEqual(waived.turned_off, ["streamed channels", "returned channels"])
 
     def test_the_stop_that_matched_is_judged(self) -> None:
@@ -293,9 +296,10 @@ class Chats(unittest.TestCase):
             run(Profile({"eos", feature}, markup=preset), adapter, scenarios=0)
             return adapter.call_args.args[0].script().markup.sections
 
-        self.assertIn(Quote('"', '"', True), sections("full_markup", "qwen3")["call"].quotes)
-        self.assertEqual(sections("full_markup", "gemma4")["channel"].otherwise, "thinking")
-        self.assertTrue(sections("full_markup", "gemma4")["answer"].markers[0].hidden_only)
+        qwen, gemma = (sections("full_markup", name).values() for name in ("qwen3", "gemma4"))
+        self.assertTrue(any(Quote('"', '"', True) in section.quotes for section in qwen))
+        self.assertTrue(any(section.otherwise for section in gemma))
+        self.assertTrue(any(each.hidden_only for section in gemma for each in section.markers))
         for preset in ("qwen3", "deepseek", "gemma4", "harmony"):
             for section in sections("markup", preset).values():
                 plain = [Marker(each.text, each.to, each.leading) for each in section.markers]

@@ -39,6 +39,7 @@ if [[ -w /dev/full ]]; then
   [[ $(echo '{"tokens": [1]}' | status_of to_full_disk ./replay -) == 1 ]]
 fi
 
-# The manual shows these programs' real output.
+[[ $(./demo | tail -n 1) == *'calls get_weather({"city": "Tokyo"})' ]]
+
+# The manual shows this program's real output.
 [[ $(<"$2/docs/harness.md") == *"$(./harness || true)"* ]]
-[[ $(<"$2/README.md") == *"$(./demo | tail -n 5)"* ]]

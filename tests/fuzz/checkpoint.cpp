@@ -6,7 +6,7 @@
 #include <fstream>
 #include <tokenstop/checkpoint.hpp>
 #include <tokenstop/json.hpp>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 
 namespace {
 

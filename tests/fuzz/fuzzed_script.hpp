@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <set>
+#include <tokenstop/testing/detail/generating/fit.hpp>
 
 #include "../support/differential.hpp"
 
@@ -108,8 +109,6 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
     for (auto left = up_to(3); left > 0; --left) script.closing_tokens.push_back(id());
     if (!script.closing_tokens.empty()) script.max_reasoning_tokens = up_to(8);
     script.must_answer = data.ConsumeBool();
-  } else if (data.ConsumeBool()) {
-    script.reasoning = tokenstop::Reasoning{word(3), word(3), data.ConsumeBool()};
   }
   const auto marker = [&] { return markers[up_to(markers.size() - 1)]; };
   if (!markers.empty() && data.ConsumeBool()) script.stop_strings.push_back(marker());
@@ -119,5 +118,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
     script.samples.push_back({id(), fuzzed_piece(data, markers)});
     script.steps.push_back(1 + up_to(3));
   }
+  // The reference drops a hidden token before it looks for stops.
+  while (tokenstop::testing::detail::spells_hidden_token(script)) script.stop_strings.pop_back();
   return script;
 }

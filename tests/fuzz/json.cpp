@@ -1,6 +1,7 @@
 #include <cstdlib>
+#include <tokenstop/checkpoint.hpp>
 #include <tokenstop/json.hpp>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 
 namespace {
 
@@ -25,7 +26,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   if (!strict.is_discarded() && text.find('\0') == std::string::npos && strict != parsed.value())
     std::abort();
   if (succeeded(tokenstop::rules_from_request(parsed.value())) != succeeded(rules)) std::abort();
-  const auto eos = tokenstop::eos_from_configs(nullptr, parsed.value());
-  if (succeeded(eos) && eos.value().empty()) std::abort();
+  succeeded(tokenstop::Checkpoint<>::from_configs(nullptr, parsed.value(), nullptr));
   return 0;
 }

@@ -2,6 +2,8 @@
 
 #include <fuzzer/FuzzedDataProvider.h>
 
+#include "../support/spelled.hpp"
+
 // Turn throws if an event breaks a promise, or if the cutting changes anything.
 namespace {
 
@@ -29,6 +31,10 @@ std::vector<std::string> words_of(const ModelFamily& family) {
                                     " ",
                                     "1",
                                     "null",
+                                    "`",
+                                    "\n```\n",
+                                    "s:",
+                                    "n:",
                                     "\xC3",
                                     "\xA9"};
   const auto add_pattern = [&](std::string text) {
@@ -39,8 +45,8 @@ std::vector<std::string> words_of(const ModelFamily& family) {
     }
     words.push_back(text);
   };
-  const auto& record = detail::record_of(family);
-  for (const auto& section : record.sections) {
+  const auto& record = detail::row_of(family);
+  for (const auto& section : family.markup()->sections()) {
     for (const auto& marker : section.markers) words.push_back(marker.text);
     for (const auto& quote : section.quotes) words.push_back(quote.close);
   }
@@ -48,7 +54,15 @@ std::vector<std::string> words_of(const ModelFamily& family) {
     for (const auto* patterns : {&form.begin, &form.end, &record.punctuation}) {
       for (const std::string& pattern : *patterns) add_pattern(pattern);
     }
-    for (const auto& tag : form.values) add_pattern(tag.open);
+    for (const auto& tag : form.values) {
+      for (const char* key : {"s", "n"}) add_pattern(spelled::filled(tag.open, {{"$key", key}}));
+      add_pattern(spelled::filled(tag.close, {{"$key", "s"}}));
+      for (const auto piece : detail::whole_tags(tag.open)) words.emplace_back(piece);
+    }
+    for (const auto& spelling : form.spellings) {
+      words.push_back(
+          spelled::Format{family, form, spelling}.block({{"f", {{"s", "a"}, {"n", 1}}}}));
+    }
   }
   return words;
 }
@@ -60,16 +74,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   const auto names = Markup::preset_names();
   const auto family =
       ModelFamily::preset(names[data.ConsumeIntegralInRange<std::size_t>(0, names.size() - 1)]);
-  Tools tools = data.ConsumeBool() ? usual_tools() : Tools();
+  Tools tools = data.ConsumeBool() ? usual_tools() : Tools::any();
   tools.parallel = data.ConsumeBool();
-  tools.choice = data.PickValueInArray({ToolChoice::Auto, ToolChoice::Required, ToolChoice::None});
+  tools.choice = data.PickValueInArray({ToolChoice::Auto, ToolChoice::Auto, ToolChoice::None});
   Rules rules;
   if (data.ConsumeBool()) rules.stop_tokens = {{1, 7}};  // it never comes, but holds the last token
-  Turn turn{ChatRequest<>::try_build(rules, family, tools).value(), ""};
+  rules.hidden = {special_id};
+  Turn turn{ChatRequest<>::try_build(rules, family, tools, "").value(), ""};
   turn.ending = data.ConsumeBool() ? Reason::Stop : Reason::Length;
   turn.delivery = data.ConsumeBool() ? CallDelivery::Streamed : CallDelivery::Whole;
 
   const std::vector<std::string> words = words_of(family);
+  if (data.ConsumeBool()) turn.special = detail::row_of(family).special_tokens;
   while (data.remaining_bytes() != 0) {
     const auto index = data.ConsumeIntegralInRange<std::size_t>(0, words.size() + 3);
     turn.text +=

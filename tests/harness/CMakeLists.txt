@@ -1,5 +1,5 @@
-tokenstop_suite(harness_test quick false_alarm_test.cpp markup_test.cpp released_test.cpp
-                report_test.cpp scenario_test.cpp)
+tokenstop_suite(harness_test quick false_alarm_test.cpp markup_test.cpp report_test.cpp
+                scenario_test.cpp)
 target_compile_definitions(harness_test PRIVATE SCENARIOS=${TOKENSTOP_SCENARIOS})
 target_link_libraries(harness_test PRIVATE replay_format)
 

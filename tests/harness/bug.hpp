@@ -73,6 +73,7 @@ enum class Bug {
   CloserSent,
   BudgetOneLate,
   BudgetCountsAll,
+  BudgetSplitsCharacter,
   OpenedThinkingMissed,
   EarlierTurnRead,
   PrefillIgnored,

@@ -47,7 +47,7 @@ std::vector<FaultyLoop> faulty_loops() {
       {"last allowed token not streamed", ids, Bug::LastTokenNotStreamed, Fault::LastTokenLost},
       {"a false callback loses its token", ids, Bug::FalseLosesToken, Fault::LostOnCancel},
       {"a false callback is ignored", ids, Bug::FalseIgnored, Fault::MissedCancel},
-      {"one forward pass too many", ids, Bug::OnePassTooMany, Fault::ExtraCall},
+      {"one forward pass too many", ids, Bug::OnePassTooMany, Fault::ExtraModelCall},
       {"logprobs out of line", ids, Bug::LogprobsNotHeld, Fault::LogprobsOutOfLine},
       {"speculative step overrun", ids, Bug::StepOverrun, Fault::StepOverrun},
       {"min_tokens one short", ids, Bug::ArmedOneEarly, Fault::EndedBeforeMinimum},
@@ -92,13 +92,14 @@ std::vector<FaultyLoop> faulty_loops() {
       {"the prompt searched", text, Bug::PromptSearched, Fault::EndedEarly},
       {"stops cached by the first", text, Bug::StopsCachedByFirst, Fault::StateCarriedOver},
       // Markup
-      {"a quoted <think> opens reasoning", chat, Bug::QuotedThinkOpens, Fault::WrongSplit},
+      {"a quoted <think> opens reasoning", chat, Bug::QuotedThinkOpens, Fault::WrongChannel},
       {"indentation dropped", chat, Bug::IndentationDropped, Fault::WrongBlanks},
       {"an unclosed call lost", chat, Bug::UnclosedCallLost, Fault::TextLost},
       {"a hidden token sent", turn, Bug::HiddenSent, Fault::HiddenLeaked, 8},
       {"</think> sent as reasoning", turn, Bug::CloserSent, Fault::MarkerLeaked},
       {"a budget one token late", turn, Bug::BudgetOneLate, Fault::WrongBudget},
       {"a budget that counts every token", turn, Bug::BudgetCountsAll, Fault::WrongBudget, 8},
+      {"a budget that splits a character", turn, Bug::BudgetSplitsCharacter, Fault::WrongBudget, 8},
       {"the prompt's <think> missed", prompts, Bug::OpenedThinkingMissed, Fault::WrongChannel},
       {"an earlier turn's <think> read", prompts, Bug::EarlierTurnRead, Fault::WrongChannel, 8},
       {"the prefill ignored", prompts, Bug::PrefillIgnored, Fault::WrongChannel, 12},
@@ -120,8 +121,7 @@ std::optional<std::size_t> catch_under_every_seed(const FaultyLoop& loop, std::s
         loop.family.profile, [&](Trial& trial) { loop.family.run(trial, loop.bug); }, options);
     for (const Failure& failure : report.failures)
       longest = std::max(longest, testing::detail::size_of(failure.scenario).first);
-    const bool caught = report.find(loop.rule) &&
-                        report.failures[0].fault == testing::detail::listed_under(loop.rule) &&
+    const bool caught = report.find(loop.rule) && report.failures[0].fault == loop.rule &&
                         longest <= loop.most_tokens;
     if (!caught || (verbose && seed == 1)) fmt::print("{}\n", report);
     if (!caught) return std::nullopt;

@@ -181,10 +181,12 @@ TEST_CASE("the report of a loop that ran away shows its calls, and cuts its junk
 
 TEST_CASE("each fault has a name and a rule of its own") {
   std::set<std::string_view> texts = {""};
-  for (std::size_t fault = 0; fault < fault_rules.size(); ++fault) {
+  for (std::size_t fault = 0; fault < testing::detail::names_of<Fault>().size(); ++fault) {
     CHECK(texts.insert(fault_name(static_cast<Fault>(fault))).second);
     CHECK(texts.insert(broken_rule(static_cast<Fault>(fault))).second);
   }
+  CHECK(fault_name(Fault::StateCarriedOver) == "state_carried_over");
+  CHECK(fault_name(Fault::LostAtCap) == "lost_at_cap");
 }
 
 TEST_CASE("state from an earlier request is named, with the scenario that left it") {
@@ -316,7 +318,7 @@ TEST_CASE("scenarios keep to the caller's vocabulary, and a report escapes its p
       used ==
       std::map<Token, std::string>{
           {7, "</s>"}, {8, ""}, {500, "'\x1B"}, {501, "\xC3"}, {502, "\xA9"}, {503, "\"\xC2\x9B"}});
-  CHECK_THAT(to_string(report), mentions(R"("\u0027\u001b")") && mentions("empty pieces"));
+  CHECK_THAT(to_string(report), mentions(R"("\u0027\u001b")") && mentions("empty_pieces"));
   CHECK(to_string(report).find_first_of("\x1B\x9B") == std::string::npos);
 }
 
@@ -327,7 +329,7 @@ TEST_CASE("the scripted model gives poison past a script's end, and records its 
   const std::vector<float> logits = model.next_logits();
   CHECK(std::max_element(logits.begin(), logits.end()) - logits.begin() == 3);
   const Sample past = model.next(3);
-  CHECK(past.id == model.poison_id());
+  CHECK(past.id == model.poison().id);
   CHECK(past.piece == model.piece(past.id));
   CHECK(past.logprob == ScriptedModel::poison_logprob);
   REQUIRE(model.calls().size() == 2);

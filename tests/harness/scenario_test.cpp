@@ -37,7 +37,7 @@ TEST_CASE("by default, scenarios pass the sizes of bytes and masks, and the repo
 TEST_CASE("each bound is reached, and never passed") {
   const std::size_t bound = GENERATE(1U, 4U, 17U);
   for (const SizeField& field : size_fields) {
-    if (field.member == &Sizes::id) continue;
+    if (field.member == &Sizes::id || field.member == &Sizes::closing_tokens) continue;
     CAPTURE(field.name, bound);
     Profile profile = differential::everything();
     profile.max_sizes = {17, 17, 17, 40, 17, 17, 17, 17, 17, 999};
@@ -89,7 +89,7 @@ TEST_CASE("the poison is the one that the vocabulary names, and no script has it
   profile.vocabulary = letters();
   profile.vocabulary->poison = Sample{7, "c"};
   const auto adapter = [](Trial& trial) {
-    REQUIRE(trial.model().poison_id() == 7);
+    REQUIRE(trial.model().poison().id == 7);
     REQUIRE(trial.model().piece(7) == "c");
     REQUIRE(trial.model().vocabulary_size() == 9);
     REQUIRE_FALSE(contains(testing::detail::ids_of(trial.script().samples), 7));
@@ -104,7 +104,7 @@ TEST_CASE("the poison is the one that the vocabulary names, and no script has it
 TEST_CASE("a poison that is not named is past the vocabulary, and is not the pad") {
   Profile profile(Feature::Eos);
   profile.vocabulary = letters();
-  CHECK(ScriptedModel({Script()}, profile).poison_id() == 9);
+  CHECK(ScriptedModel({Script()}, profile).poison().id == 9);
   profile.pad = 9;
-  CHECK(ScriptedModel({Script()}, profile).poison_id() == 10);
+  CHECK(ScriptedModel({Script()}, profile).poison().id == 10);
 }

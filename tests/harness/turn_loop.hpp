@@ -10,7 +10,7 @@
 namespace loops {
 
 inline const Profile turn_profile = [] {
-  Profile profile(Feature::Eos | Feature::MaxTokens | Feature::HiddenTokens |
+  Profile profile(Feature::Eos | Feature::MaxTokens | Feature::Utf8 | Feature::HiddenTokens |
                   Feature::ThinkingBudget | Feature::ChatPrompt | Feature::Prefill |
                   Feature::ReasoningTokens | Feature::AnswerLogprobs | Feature::CallIndex |
                   Feature::ChannelOrder);
@@ -73,7 +73,8 @@ class TurnLoop {
     for (std::size_t count = 0; rules.max_tokens != count; ++count) {
       Sample token = trial_.model().next();
       const bool thinks = turn_.channel == Channel::Reasoning;
-      if (thinks && is_spent(bug_ == Bug::BudgetCountsAll ? count : thought)) {
+      const bool waits = !unfinished_.empty() && bug_ != Bug::BudgetSplitsCharacter;
+      if (thinks && !waits && is_spent(bug_ == Bug::BudgetCountsAll ? count : thought)) {
         token.id = rules.closing_tokens[forced++ % rules.closing_tokens.size()];
         token.piece = trial_.model().piece(token.id);
       }
@@ -102,15 +103,17 @@ class TurnLoop {
       trial_.returned().answer_logprobs->push_back(token.logprob);
     if (before == Channel::ToolCall && turn_.is_empty) ++calls_;
     turn_.take_text(token.piece);
-    if (before == Channel::Answer) answer_(token.piece);
-    if (before == Channel::Reasoning) reasoning_(token.piece);
-    if (before == Channel::ToolCall)
-      call_(bug_ == Bug::IndexAlwaysZero ? 0 : calls_ - 1, token.piece);
+    const std::string text = testing::detail::decode(unfinished_ += token.piece).text;
+    unfinished_.erase(0, text.size());
+    if (before == Channel::Answer) answer_(text);
+    if (before == Channel::Reasoning) reasoning_(text);
+    if (before == Channel::ToolCall) call_(bug_ == Bug::IndexAlwaysZero ? 0 : calls_ - 1, text);
   }
 
   Trial& trial_;
   Bug bug_;
   Turn turn_;
+  std::string unfinished_;  // the start of a character
   std::size_t calls_ = 0;
   std::function<bool(std::string_view)> answer_ = trial_.channel_callback(Channel::Answer);
   std::function<bool(std::string_view)> reasoning_ = trial_.channel_callback(Channel::Reasoning);

@@ -20,7 +20,7 @@ Rules<> busy_rules(bool with_all) {
   rules.stop_strings = {"\nUser:"};
   rules.stop_tokens = {{1, 2, 9}};
   if (with_all) {
-    rules.reasoning = Reasoning{"Hi", "at"};
+    rules.hidden = {5};
     rules.repetition = Repetition{1, 6, 3};
   }
   return rules;
@@ -37,8 +37,7 @@ TEST_CASE("a warm Stream allocates nothing, for a token or for a reset") {
   };
   CHECK(allocations_in([&] { decode(100); }) > 0);
   CHECK(allocations_in([&] {
-          // New rules with `reasoning` have their markers compiled.
-          rules.reasoning ? stream.reset() : stream.reset(rules);
+          stream.reset(rules);
           decode(100000);
         }) == 0);
   CHECK(stream.sampled() == 100000);
@@ -91,7 +90,7 @@ TEST_CASE("taking a result frees the row's text, tokens and payloads") {
   loop.run([&](const auto& delta) {
     if (takes_in_callback) loop.take(delta.id);
   });
-  CHECK(heap().bytes - before <= rows * 2048);
+  CHECK(heap().bytes - before <= rows * 4096);  // the rows themselves; a text alone is 80,000
 }
 
 TEST_CASE("a warm loop allocates only when a result doubles in size") {

@@ -28,7 +28,7 @@ std::vector<Rules<>> rules_of_each_kind() {
   plain.stop_strings = {"STOP"};
   std::vector all(5, plain);
   all[1].stop_tokens = {{1, 1, 9}};
-  all[1].reasoning = Reasoning{"<think>", "</think>"};
+  all[1].hidden = {3};
   all[1].repetition = Repetition{1, 300, 1000};
   for (std::size_t chat = 2; chat < all.size(); ++chat) {
     all[chat].markup = Markup::preset("qwen3");

@@ -5,8 +5,8 @@
 #include <tokenstop/json.hpp>
 #include <tokenstop/tokenstop.hpp>
 
-#include "../readers/folder.hpp"
 #include "../support/catch.hpp"
+#include "../support/folder.hpp"
 #include "counting_allocator.hpp"
 
 using namespace tokenstop;
@@ -86,13 +86,15 @@ TEST_CASE_METHOD(UnderTwoGibibytes, "the largest sets are built in bounded memor
 TEST_CASE_METHOD(UnderTwoGibibytes, "a hostile request costs little more than a copy of its text") {
   const auto check_request = [](std::size_t most_mebibytes, const std::string& message,
                                 const std::string& body) {
-    check_outcome(most_mebibytes, message, [&] { return rules_from_request(body); });
+    check_outcome(most_mebibytes, message,
+                  [&] { return rules_from_request(body, {}, Limits::most()); });
   };
   check_request(1, "limit of 67108864 bytes", std::string(64 * mebibyte + 1, ' '));
   check_request(65, "limit of 256 levels", repeated("", "[", ""));
   check_request(96, "limit of 65536 stops", repeated(R"({"stop": [)", R"("a",)", R"("a"]})"));
   check_request(1, "limit of 4096",
                 R"({"repetition_detection": {"max_pattern_size": 1e15, "min_count": 2}})");
+  check_request(640, "syntax error", repeated("{", "\n", "x"));
   check_request(320, "no error", repeated(R"({"messages": [)", "{},", "{}]}"));
 }
 

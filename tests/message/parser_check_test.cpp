@@ -1,6 +1,8 @@
 // The check of parsers, from C++. tests/bridge has whole faulty parsers, in Python.
 
 #include <functional>
+#include <map>
+#include <set>
 #include <tokenstop/testing/catch2.hpp>
 
 #include "../support/catch.hpp"
@@ -24,12 +26,12 @@ void parse(std::string_view family, ParserTrial& trial) {
 }
 
 /// The report on a parser that is right, but for what `slip` does to its streamed message.
-ParserReport report_on(const Slip& slip, const ParserProfile& profile = {"qwen3", {"json"}}) {
+Report report_on(const Slip& slip, const ParserProfile& profile = {"qwen3", {"json"}}) {
   const auto adapter = [&](ParserTrial& trial) {
     parse("qwen3", trial);
     slip(*trial.streamed, trial);
   };
-  return check_parser(profile, adapter, {1, 40, 200});
+  return check_parser(profile, adapter, {1, 40, 10000});
 }
 
 Slip in_each_call(const std::function<void(ParsedCall&)>& change) {
@@ -49,60 +51,110 @@ TEST_CASE("MessageReader passes the check of parsers") {
   const std::size_t index = GENERATE(range(std::size_t{0}, Markup::preset_names().size()));
   const std::string_view family = Markup::preset_names()[index];
   const auto adapter = [&](ParserTrial& trial) { parse(family, trial); };
-  CHECK_THAT(check_parser({std::string(family)}, adapter, {1, turn_count()}), ParserPasses());
+  CHECK_THAT(check_parser({std::string(family)}, adapter, {1, turn_count()}), Passes());
+}
+
+TEST_CASE("MessageReader passes on the turns that are in doubt") {
+  const std::size_t index = GENERATE(range(std::size_t{0}, Markup::preset_names().size()));
+  const std::string_view family = Markup::preset_names()[index];
+  ParserProfile profile{std::string(family)};
+  profile.also = {TurnFeature::Examples,    TurnFeature::Sketches,        TurnFeature::TagsInValues,
+                  TurnFeature::BrokenCalls, TurnFeature::RepeatedHeaders, TurnFeature::OddSchemas};
+  std::map<std::string, ChatRequest<>> requests;  // by prompt
+  const auto adapter = [&](ParserTrial& trial) {
+    if (requests.count(trial.prompt) == 0) {
+      Tools tools;
+      for (const OfferedTool& tool : trial.tools)
+        tools.offered.push_back({tool.name, nlohmann::json::parse(tool.parameters)});
+      requests.emplace(
+          trial.prompt,
+          ChatRequest<>::try_build({}, ModelFamily::preset(family), tools, {trial.prompt}).value());
+    }
+    Tokens tokens;
+    for (const std::string& piece : trial.pieces) tokens.emplace_back(plain_id, piece);
+    // As a writer sends it: with the calls that were whole.
+    trial.streamed = read(requests.at(trial.prompt), tokens, trial.is_cut).message;
+  };
+  CHECK_THAT(check_parser(profile, adapter, {1, 4 * turn_count()}), Passes());
+}
+
+TEST_CASE("A loop that takes its finish reason from MessageReader passes the harness") {
+  const std::size_t index = GENERATE(range(std::size_t{0}, Markup::preset_names().size()));
+  const std::string_view family = Markup::preset_names()[index];
+  CAPTURE(family);
+  const auto request =
+      ChatRequest<>::try_build({}, ModelFamily::preset(family), Tools::any(), "").value();
+  Profile profile(Feature::Eos | Feature::Utf8 | Feature::FullMarkup);
+  profile.markup = {request.rules.markup->start().name, request.rules.markup->sections()};
+  profile.max_sizes.piece_length = 64;
+  std::set<std::string> reasons;  // of rows that had a call's part
+  const auto adapter = [&](Trial& trial) {
+    Rules<> rules = request.rules;
+    rules.eos = trial.script().eos;
+    Stream stream(rules);
+    MessageReader reader(request);
+    while (!stream.finished()) {
+      const Sample token = trial.model().next();
+      reader.read(stream.push(token.id, token.piece));
+    }
+    trial.returned().finish_reason = reader.message().openai_finish_reason();
+    if (reference(trial.script()).has_tool_call) reasons.insert(*trial.returned().finish_reason);
+  };
+  CHECK_THAT(check(profile, adapter, {1, 5 * turn_count()}), Passes());
+  if (family == "qwen3") CHECK(reasons == std::set<std::string>{"stop", "tool_calls"});
 }
 
 TEST_CASE("Each slip of a parser is found under its own rule") {
-  const std::map<ParserFault, Slip> slips = {
-      {ParserFault::Threw, [](auto& message, auto&) { message.add_to_call(1001, "f", ""); }},
-      {ParserFault::MissingCall, [](auto& message, auto&) { message.calls.clear(); }},
-      {ParserFault::ExtraCall, [](auto& message, auto&) { message.add_to_call(9, "f", "{}"); }},
-      {ParserFault::WrongName, in_each_call([](auto& call) { call.name += call.name; })},
-      {ParserFault::InvalidArguments, in_each_call([](auto& call) { call.arguments += '}'; })},
-      {ParserFault::WrongArguments, in_each_call([](auto& call) { call.arguments = "{}"; })},
-      {ParserFault::CompletedCutCall, in_each_call([](auto& call) {
+  const std::map<Fault, Slip> slips = {
+      {Fault::Threw, [](auto& message, auto&) { message.add_to_call(1001, "f", ""); }},
+      {Fault::MissingCall, [](auto& message, auto&) { message.calls.clear(); }},
+      {Fault::ExtraCall, [](auto& message, auto&) { message.add_to_call(9, "f", "{}"); }},
+      {Fault::WrongName, in_each_call([](auto& call) { call.name += call.name; })},
+      {Fault::InvalidArguments, in_each_call([](auto& call) { call.arguments += '}'; })},
+      {Fault::WrongArguments, in_each_call([](auto& call) { call.arguments = "{}"; })},
+      {Fault::CompletedCutCall, in_each_call([](auto& call) {
          if (!nlohmann::json::accept(call.arguments)) call.arguments = R"({"cut": 1})";
        })},
-      {ParserFault::WrongChannel,
+      {Fault::WrongChannel,
        [](auto& message, auto&) { std::swap(message.reasoning, message.answer); }},
-      {ParserFault::LostText, [](auto& message, auto&) { message.answer.clear(); }},
-      {ParserFault::WrongText, [](auto& message, auto&) { message.answer += '\x01'; }},
-      {ParserFault::WrongBlanks, [](auto& message, auto&) { message.answer += "  "; }}};
-  for (const auto& [fault, slip] : slips) CHECK_THAT(report_on(slip), ParserFinds(fault));
+      {Fault::TextLost, [](auto& message, auto&) { message.answer.clear(); }},
+      {Fault::TextAdded, [](auto& message, auto&) { message.answer += '\x01'; }},
+      {Fault::WrongBlanks, [](auto& message, auto&) { message.answer += "  "; }}};
+  for (const auto& [fault, slip] : slips) CHECK_THAT(report_on(slip), Finds(fault));
 }
 
 TEST_CASE("With no family, a parser is compared with itself") {
   const auto report_with = [](const Slip& slip) { return report_on(slip, with_no_family()); };
-  CHECK_THAT(report_with([](auto&, auto&) {}), ParserPasses());
+  CHECK_THAT(report_with([](auto&, auto&) {}), Passes());
   CHECK_THAT(report_with([](auto& message, auto& trial) {
                if (trial.pieces.size() > 1) message.answer += '!';
              }),
-             ParserFinds(ParserFault::DependsOnCutting));
+             Finds(Fault::DependsOnCutting));
   for (const Slip& slip : {Slip([](auto&message, auto&) { message.reasoning += '!'; }),
                            Slip([](auto&message, auto&) { message.add_to_call(1, "g", "{}"); }),
                            in_each_call([](auto&call) { call.name = "g"; }),
                            in_each_call([](auto&call) { call.arguments = "{"; })}) {
-    CHECK_THAT(report_with(slip), ParserFinds(ParserFault::StreamedDiffers));
+    CHECK_THAT(report_with(slip), Finds(Fault::StreamedDiffers));
   }
 }
 
 TEST_CASE("Blanks at the ends of a text pass if the profile trims them, or waives the rule") {
   const Slip pads = [](auto& message, auto&) { message.answer += '\n'; };
   ParserProfile profile = with_no_family();
-  CHECK_THAT(report_on(pads, profile), ParserFinds(ParserFault::WrongBlanks));
+  CHECK_THAT(report_on(pads, profile), Finds(Fault::WrongBlanks));
   profile.trims_blanks = true;
-  CHECK_THAT(report_on(pads, profile), ParserPasses());
+  CHECK_THAT(report_on(pads, profile), Passes());
 
   profile.trims_blanks = false;
-  profile.waived = {ParserFault::WrongBlanks};
-  const ParserReport report = report_on(pads, profile);
-  CHECK_THAT(report, ParserPasses());
-  CHECK_THAT(to_string(report), mentions("Waived, and broken in 40 turns"));
+  profile.waived = {Fault::WrongBlanks};
+  const Report report = report_on(pads, profile);
+  CHECK_THAT(report, Passes());
+  CHECK_THAT(to_string(report), mentions("Waived, and broken in 40 scenarios"));
 }
 
 TEST_CASE("A check that checked nothing has not passed") {
-  const ParserReport report = check_parser({"qwen3"}, [](ParserTrial&) {}, {1, 2});
-  CHECK_THAT(report, !ParserPasses());
+  const Report report = check_parser({"qwen3"}, [](ParserTrial&) {}, {1, 2});
+  CHECK_THAT(report, !Passes());
   CHECK_THAT(to_string(report), mentions("nothing to check"));
   const auto only_whole = [](ParserTrial& trial) { trial.whole = ParsedMessage{"", trial.text}; };
   CHECK(check_parser({}, only_whole, {1, 2}).checked.empty());
@@ -123,31 +175,37 @@ TEST_CASE("A profile that makes no sense is refused by its cause") {
 
 TEST_CASE("A parser that reads nothing fails, on the smallest turns") {
   const auto adapter = [](ParserTrial& trial) { trial.streamed = ParsedMessage{"", trial.text}; };
-  const ParserReport report = check_parser({"qwen3", {"json"}}, adapter, {1, 20});
-  CHECK_THAT(report, !ParserPasses() && !ParserFinds(ParserFault::Threw));
-  REQUIRE_THAT(report,
-               ParserFinds(ParserFault::MissingCall) && ParserFinds(ParserFault::LeakedMarker));
-  CHECK_THAT(report.find(ParserFault::MissingCall)->trial.text, mentions(R"("arguments": {}})"));
-  CHECK_THAT(to_string(report), mentions("leaked_marker, in "));
+  const Report report = check_parser({"qwen3", {"json"}}, adapter, {1, 20});
+  CHECK_THAT(report, !Passes() && !Finds(Fault::Threw));
+  REQUIRE_THAT(report, Finds(Fault::MissingCall) && Finds(Fault::MarkerLeaked));
+  CHECK_THAT(report.find(Fault::MissingCall)->trial->text, mentions(R"("arguments": {}})"));
+  CHECK_THAT(to_string(report), mentions("marker_leaked, in "));
 }
 
 TEST_CASE("The check reads arguments as a client does") {
   const turns::ReadArguments meant(R"({"a": [2.5, 7], "b": "\u00fc"})");
   const auto verdict_on = [&](std::string_view text) -> turns::Verdict {
     const turns::ReadArguments got(text);
-    return got ? turns::compare(meant, got) : ParserFault::InvalidArguments;
+    return got ? turns::compare(meant, got) : Fault::InvalidArguments;
   };
   CHECK(!verdict_on(" {\"b\":\"\xC3\xBC\",\"a\":[25e-1,7]}\n"));
-  CHECK(verdict_on(R"({"a": [2.5, 7.0], "b": "\u00fc"})") == ParserFault::WrongType);
-  CHECK(verdict_on(R"({"a": [2.5, "7"], "b": "\u00fc"})") == ParserFault::WrongType);
-  CHECK(verdict_on(R"({"a": [2.5, -7], "b": "\u00fc"})") == ParserFault::WrongArguments);
-  CHECK(verdict_on(R"({"a": [2.5, 7], "c": 1})") == ParserFault::WrongArguments);
-  CHECK(verdict_on(R"({"a": 1, "a": [2.5, 7], "b": "\u00fc"})") == ParserFault::WrongArguments);
+  CHECK(verdict_on(R"({"a": [2.5, 7.0], "b": "\u00fc"})") == Fault::WrongType);
+  CHECK(verdict_on(R"({"a": [2.5, "7"], "b": "\u00fc"})") == Fault::WrongType);
+  CHECK(verdict_on(R"({"a": [2.5, -7], "b": "\u00fc"})") == Fault::WrongArguments);
+  CHECK(verdict_on(R"({"a": [2.5, 7], "c": 1})") == Fault::WrongArguments);
+  CHECK(verdict_on(R"({"a": 1, "a": [2.5, 7], "b": "\u00fc"})") == Fault::WrongArguments);
+  const turns::ReadArguments exact(
+      R"({"n": 18446744073709551617, "s": "\" 18446744073709551617"})");
+  CHECK(!turns::compare(
+      exact, turns::ReadArguments(R"({"s":"\" 18446744073709551617","n":18446744073709551617})")));
+  CHECK(turns::compare(exact, turns::ReadArguments(
+                                  R"({"s":"\" 18446744073709551617","n":18446744073709551616})")) ==
+        Fault::WrongArguments);
   using namespace std::string_view_literals;
   for (const auto text : {""sv, "[]"sv, "{}{}"sv, "{}\0x"sv, "\xEF\xBB\xBF{}"sv, "{\"\xFF\": 1}"sv})
-    CHECK(verdict_on(text) == ParserFault::InvalidArguments);
+    CHECK(verdict_on(text) == Fault::InvalidArguments);
   const std::string deep = std::string(1000, '[') + std::string(1000, ']');
-  CHECK(verdict_on(R"({"a": )" + deep + "}") == ParserFault::InvalidArguments);
+  CHECK(verdict_on(R"({"a": )" + deep + "}") == Fault::InvalidArguments);
 }
 
 }  // namespace parser_check_test

@@ -1,4 +1,4 @@
-#include <tokenstop/batch_decode_loop.hpp>
+#include <tokenstop/tokenstop.hpp>
 
 #include "../support/catch.hpp"
 #include "../support/message.hpp"
@@ -9,7 +9,7 @@ namespace reader_test {
 using namespace spoken;
 
 ChatRequest<> request_for(const char* family, Tools tools = usual_tools(),
-                          const Rules<>& rules = {}, TurnStart start = {}) {
+                          const Rules<>& rules = {}, TurnStart start = "") {
   return ChatRequest<>::try_build(rules, ModelFamily::preset(family), std::move(tools), start)
       .value();
 }
@@ -18,8 +18,8 @@ std::string said(const char* family, const std::string& text, Reason ending = Re
   return Turn{request_for(family), text, ending}.in_any_pieces();
 }
 
-std::string said_without_tools(const char* family, const std::string& text) {
-  return Turn{request_for(family, {}), text}.in_any_pieces();
+std::string said_with_any_tools(const char* family, const std::string& text) {
+  return Turn{request_for(family, Tools::any()), text}.in_any_pieces();
 }
 
 std::string said_hiding(const char* family, const std::vector<std::string>& special,
@@ -80,9 +80,10 @@ TEST_CASE("an object that would lose something is no call") {
   CHECK(said("qwen3", call(R"({"type": "function", "name": "ls", "id": [1]})")) == "||ls{}");
 }
 
-TEST_CASE("a call is whole once its arguments are, whatever follows") {
+TEST_CASE("a call is whole at its outer brace or its closer, whatever follows") {
   const std::string open = R"(<tool_call>{"name": "f", "arguments": {"n": 1})";
-  CHECK(said("qwen3", open, Reason::Length) == R"(||f{"n": 1})");
+  CHECK(said("qwen3", open, Reason::Length) == "|| cut(" + open + ')');
+  CHECK(said("qwen3", open + '}', Reason::Length) == R"(||f{"n": 1})");
   CHECK(said("qwen3", open + "</tool_call>Ok.") == R"(|Ok.|f{"n": 1})");
   CHECK(said("qwen3", open + "} Oh.</tool_call> Ok.") == R"(| Oh. Ok.|f{"n": 1})");
   CHECK(said("qwen3", open + "}\n" + ls()) == R"(||f{"n": 1}ls{})");
@@ -96,17 +97,18 @@ TEST_CASE("a call with a name and no arguments is whole at its end") {
   CHECK(said("kimi", kimi + "<|tool_call_end|>") == "||ls{}");
   CHECK(said("kimi", kimi + "<|tool_calls_section_end|>") == "||ls{}");
   CHECK(said("kimi", kimi + "null<|tool_call_end|>") == "||ls{}");
-  CHECK(said("mistral", "[TOOL_CALLS]ls[ARGS]") == "||ls{}");
+  CHECK(said("mistral", "[TOOL_CALLS]ls[ARGS]") ==
+        "|[TOOL_CALLS]ls[ARGS]|");  // `dir` might have come
   CHECK(said("mistral", "[TOOL_CALLS]ls[ARGS]", Reason::Length) == "|| cut([TOOL_CALLS]ls[ARGS])");
 }
 
-TEST_CASE("GLM's call is complete only at its marker or a normal ending") {
-  const std::string open = "<tool_call>f<arg_key>n</arg_key><arg_value>1</arg_value>";
-  CHECK(said("qwen3", open) == R"(||f{"n":1})");
+TEST_CASE("GLM's call is complete at its marker, or at a normal ending with no key missing") {
+  const std::string open = "<tool_call>ls<arg_key>dir</arg_key><arg_value>1</arg_value>";
+  CHECK(said("qwen3", open) == R"(||ls{"dir":"1"})");
   CHECK(said("qwen3", open, Reason::Length) == "|| cut(" + open + ')');
-  CHECK(said("qwen3", "<tool_call>ls") == "||ls{}");
+  CHECK(said("qwen3", "<tool_call>ls") == "|<tool_call>ls|");
   CHECK(said("qwen3", "<tool_call>lsof") == "|<tool_call>lsof|");
-  CHECK(said_without_tools("qwen3", "Use <tool_call> tags") == "|Use <tool_call> tags|");
+  CHECK(said_with_any_tools("qwen3", "Use <tool_call> tags") == "|Use <tool_call> tags|");
 }
 
 TEST_CASE("half a call is cut or malformed, by how the row ended") {
@@ -128,8 +130,8 @@ TEST_CASE("calls after a malformed one are read, but never from inside its strin
   CHECK(said("olmo3", "<function_calls>f(n=oops(1))\nls()</function_calls>") ==
         "|<function_calls>f(n=oops(1))|ls{} malformed");
   const std::string kimi = "<|tool_call_begin|>functions.f:0<|tool_call_argument_begin|>";
-  CHECK(said_without_tools("kimi", "<|tool_calls_section_begin|>" + kimi + "oops<|tool_call_end|>" +
-                                       kimi + "{}") ==
+  CHECK(said_with_any_tools("kimi", "<|tool_calls_section_begin|>" + kimi +
+                                        "oops<|tool_call_end|>" + kimi + "{}") ==
         "|<|tool_calls_section_begin|>" + kimi + "oops<|tool_call_end|>|f{}");
   CHECK(said("qwen3", R"(<tool_call>{"name": oops )" + ls()) ==
         R"(|<tool_call>{"name": oops |ls{})");
@@ -157,7 +159,7 @@ TEST_CASE("a call in the thinking counts only if nothing but calls and blanks fo
   CHECK(said("qwen3", "<think>" + ls(), Reason::Length) == ls() + "||");
   CHECK(said("mistral", "[THINK][TOOL_CALLS]ls[ARGS]{} No.[/THINK]Ok.") ==
         "[TOOL_CALLS]ls[ARGS]{} No.|Ok.|");
-  CHECK(said_without_tools("qwen3", "<think>Hm." + ls() + "Ok.") == "Hm.|Ok.|ls{}");
+  CHECK(said_with_any_tools("qwen3", "<think>Hm." + ls() + "</think>Ok.") == "Hm.|Ok.|ls{}");
 }
 
 TEST_CASE("what only looks like a call is not run") {
@@ -191,7 +193,8 @@ TEST_CASE("after a call with no opening marker, the row is back in its section")
 TEST_CASE("code is given back on the channel where it stood") {
   CHECK(said("harmony", "<|channel|>analysis to=python code<|message|>\"\"\"Doc.\"\"\"") ==
         "to=python code<|message|>\"\"\"Doc.\"\"\"||");
-  CHECK(said_without_tools("llama3", "<|python_tag|>print(1)") == "|<|python_tag|>print(1)|");
+  CHECK(said_with_any_tools("llama3", "<|python_tag|>print(1)") ==
+        "|<|python_tag|>print(1)| malformed");
 }
 
 TEST_CASE("hidden tokens are left out of what is given back") {
@@ -273,9 +276,9 @@ TEST_CASE("nesting is bounded") {
   const auto nested = [](std::size_t depth) {
     return std::string(depth, '[') + std::string(depth, ']');
   };
-  CHECK(python(nested(255)) == nested(255));
-  CHECK(python(nested(256)).empty());
-  CHECK(typed("{}", nested(256)) == '"' + nested(256) + '"');
+  CHECK(python(nested(127)) == nested(127));
+  CHECK(python(nested(128)).empty());
+  CHECK(typed("{}", nested(128)) == '"' + nested(128) + '"');
 }
 
 TEST_CASE("a string is sent as it comes, and other values at their end") {
@@ -308,6 +311,7 @@ TEST_CASE("a call's id is the model's, or else nine letters and digits") {
     Stream stream(request.rules);
     MessageReader reader(request);
     reader.read(stream.push(1, text));
+    reader.read(stream.finish(Reason::Stop));
     return reader.message().calls.at(0).id;
   };
   CHECK(id_in("kimi", "<|tool_call_begin|>functions.ls:7<|tool_call_argument_begin|>{}") ==
@@ -408,12 +412,12 @@ TEST_CASE("a markup alone has no calls, whatever its markers look like") {
       "a", {{"a", Channel::Answer, {{"$_", "b"}}}, {"b", Channel::ToolCall, {{"$name", "a"}}}});
   Rules rules;
   rules.markup = markup;
-  CHECK(Turn{ChatRequest<>::try_build(rules, {}).value(), "a$_b$namec"}.in_any_pieces() ==
-        "|a$_b$namec|");
+  CHECK(Turn{ChatRequest<>::try_build(rules, ModelFamily(), Tools::any(), "").value(), "a$_b$namec"}
+            .in_any_pieces() == "|a$_b$namec|");
 }
 
 TEST_CASE("a model with no family has only an answer, and a misused reader says so") {
-  ChatRequest request = ChatRequest<>::try_build({}, {}, usual_tools()).value();
+  ChatRequest request = ChatRequest<>::try_build({}, ModelFamily(), {}, "").value();
   CHECK(Turn{request, ls()}.in_any_pieces() == '|' + ls() + '|');
   request.rules.raw_bytes = true;
   CHECK_THROWS_WITH(MessageReader(request), mentions("raw_bytes"));

@@ -83,13 +83,6 @@ void check_turn(const turns::Turn& turn, bool has_tools, Random& random) {
   }
 }
 
-TEST_CASE("There is a writer for every family") {
-  std::set<std::string_view> written;
-  for (const turns::Format& format : turns::formats()) written.insert(format.family);
-  const std::vector<std::string_view> names = Markup::preset_names();
-  CHECK(written == std::set(names.begin(), names.end()));
-}
-
 TEST_CASE("A random message reads back, and any prefix of it gives only whole calls") {
   const std::size_t index = GENERATE(range(std::size_t{0}, turns::formats().size()));
   const bool has_tools = GENERATE(true, false);

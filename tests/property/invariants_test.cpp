@@ -20,7 +20,7 @@ void for_random_rows(const Profile& profile, Property property) {
 
 TEST_CASE("the text does not depend on how it is cut into tokens") {
   Profile profile = everything();
-  profile.features = Feature::StopStrings | Feature::InvalidUtf8 | Feature::Reasoning;
+  profile.features = Feature::StopStrings | Feature::InvalidUtf8;
   for_random_rows(profile, [](const Script& script) {
     Script whole = script;
     Script bytes = script;

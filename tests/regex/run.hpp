@@ -2,7 +2,7 @@
 
 #include <string>
 #include <tokenstop/regex.hpp>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 #include <vector>
 
 using Strings = std::vector<std::string>;

@@ -33,3 +33,10 @@ say "Measuring, for about a minute and a half."
 "$python" "$root/tests/bench/report.py" "$results" "$@"
 echo
 "$root/.build/bench/bin/bench_checkpoint"
+
+# Only with the libraries to compare with, which `tests/run grammar` installs.
+if [[ -x $engines_python ]]; then
+  echo
+  build_package "$engines_python" grammar -O2
+  "$engines_python" "$root/tests/bench/from_python.py"
+fi

@@ -66,6 +66,30 @@ need_clang_runtime() {
   need_to_link libclang-rt-dev clang++ -fsanitize=address,fuzzer-no-link
 }
 
-# What tests/llama/convert.py needs.
-gguf_requirements=(gguf==0.19.0 'numpy>=2,<3')
-export gguf_requirements
+engines_python=$cache/pytorch-2.13.0/bin/python
+package_requirements=(nanobind==3.1.0 scikit-build-core==1.2.1)
+
+# PyPI's torch for Linux brings gigabytes of CUDA libraries, and conda-forge has a CPU build.
+set_up_engines() {
+  local install=("$engines_python" -m pip install -q --root-user-action ignore)
+  conda_install "${engines_python%/bin/*}" 'pytorch=2.13.0=cpu*' python=3.12 pip &&
+    "${install[@]}" --no-deps -r "$root/tests/external/engines/requirements.txt" >&2 &&
+    "${install[@]}" "${package_requirements[@]}" >&2 && return
+  say "Skipped: PyTorch or the engines could not be installed."
+  exit 77
+}
+
+need_python_headers() {
+  need_program python3
+  [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
+    apt_install python3-dev || die "Please install Python's headers."
+}
+
+# build_package PYTHON NAME OPTIMISATION: the Python package, in .build/NAME and on PYTHONPATH.
+build_package() {
+  want_library nlohmann-json3-dev nlohmann/json.hpp
+  export PYTHONPATH=$root/.build/$2/site:$root/tests/python PYTHONDONTWRITEBYTECODE=1
+  "$1" -m pip install -q --disable-pip-version-check --root-user-action ignore --no-build-isolation --no-deps \
+    --upgrade --target "$root/.build/$2/site" -C "build-dir=$root/.build/$2/build" -C cmake.build-type=None \
+    -C "cmake.define.CMAKE_CXX_FLAGS=$3" "$root/examples/python"
+}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
-# shellcheck source=tests/llama/setup.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../llama/setup.sh"
+# shellcheck source=tests/external/llama/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../external/llama/setup.sh"
 
 model=$checkpoint/model.gguf
 
@@ -25,7 +25,7 @@ start_server() {
 
 set_up_llama
 # The tests expect this model's very words, which a quantised copy would not keep.
-get_model HuggingFaceTB/SmolLM2-135M-Instruct f32 model.safetensors
+need_model HuggingFaceTB/SmolLM2-135M-Instruct f32 model.safetensors
 build llama llama_programs
 if [[ ${1:-} == --all ]]; then
   start_server

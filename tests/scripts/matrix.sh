@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Arguments, if any, go to ctest and choose among the toolchains of tests/portability.
+# Arguments, if any, go to ctest and choose among the toolchains of tests/build/portability.
 set -euo pipefail
 # shellcheck source=tests/scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
@@ -25,7 +25,7 @@ conda_install "$pcre2" pcre2=10.46 || die "The matrix needs PCRE2 10.46."
 
 status=0
 echo "== other toolchains"
-cmake -S "$root/tests/portability" -B "$root/.build/portability" "-DOLDEST=$oldest" \
+cmake -S "$root/tests/build/portability" -B "$root/.build/portability" "-DOLDEST=$oldest" \
   "-DNEWEST=$newest" "-DZIG=$python_bin/python-zig" >/dev/null
 run_ctest portability "$@" || status=1
 

@@ -29,7 +29,7 @@ while IFS=$'\t' read -r test header before after; do
   cp -R "$root/include" "$dir/copies/$number"
   printf '%s\n' "${original/"$before"/"$after"}" >"$dir/copies/$number/include/tokenstop/$header"
   changes[number]="$header: $before -> $after"
-done <"$root/tests/mutants/mutants.tsv"
+done <"$root/tests/build/mutants/mutants.tsv"
 
 configure mutants -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_FLAGS=-w "-DTOKENSTOP_MUTANTS=$dir/copies"
 programs=("$dir"/copies/*)

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,10 +23,8 @@ def command_for(program: str, source: Path, compile_command: str) -> list[str]:
 
 
 def is_linted(source: Path) -> bool:
-    """Leaves out the programs of 1.0, those made from the manual, and fetched libraries."""
-    if source.is_relative_to(ROOT / ".build"):
-        return "Unity" in source.parts
-    return not source.is_relative_to(ROOT / "tests" / "released")
+    """Leaves out the program made from the manual, and fetched libraries."""
+    return not source.is_relative_to(ROOT / ".build") or "Unity" in source.parts
 
 
 def passes(command: list[str]) -> bool:
@@ -35,16 +34,21 @@ def passes(command: list[str]) -> bool:
     return run.returncode == 0
 
 
-def main(program: str, database: Path) -> int:
+def main(program: str, database: Path, nanobind: str) -> int:
     units = {
         Path(entry["file"]).resolve(): entry["command"]
         for entry in json.loads(database.read_text())
     }
     # These have projects of their own. windows.h and CUDA are left to their compilers.
     like_a_test = next(command for source, command in units.items() if "regex.dir" in source.parts)
-    for source in [*ROOT.glob("tests/package/**/*.cpp"), *ROOT.glob("tests/portability/*.cpp")]:
+    for source in [
+        *ROOT.glob("tests/build/package/**/*.cpp"),
+        *ROOT.glob("tests/build/portability/*.cpp"),
+    ]:
         if "windows" not in source.name:
             units[source] = like_a_test
+    headers = shlex.join(["-isystem", nanobind, "-isystem", sysconfig.get_path("include"), "-o"])
+    units[ROOT / "examples/python/module.cpp"] = like_a_test.replace(" -o ", f" {headers} ")
 
     commands = [
         command_for(program, source, line) for source, line in units.items() if is_linted(source)
@@ -56,4 +60,4 @@ def main(program: str, database: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], Path(sys.argv[2])))
+    sys.exit(main(sys.argv[1], Path(sys.argv[2]), sys.argv[3]))

@@ -12,6 +12,7 @@ esac
 
 set_up_tests
 need_clang_runtime
-run_quick_tests sanitize -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_STANDARD=20 \
+sanitizers="-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all"
+run_quick_tests sanitize -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_STANDARD=20 -DCMAKE_C_COMPILER=clang \
   "-DTOKENSTOP_TEST_HARNESS=$test_harness" \
-  "-DCMAKE_CXX_FLAGS=-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS"
+  "-DCMAKE_C_FLAGS=$sanitizers" "-DCMAKE_CXX_FLAGS=$sanitizers -D_GLIBCXX_ASSERTIONS"

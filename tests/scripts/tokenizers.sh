@@ -29,5 +29,5 @@ python_with tokenizers tokenizers==0.23.3 || skip "the tokenizers package"
 
 configure_suite
 build tests print_pieces
-exec "$python_bin/python" "$root/tests/tokenizers/compare.py" "$root/.build/tests/bin/print_pieces" \
+exec "$python_bin/python" "$root/tests/external/tokenizers/compare.py" "$root/.build/tests/bin/print_pieces" \
   "${folders[@]}" "$@"

@@ -20,8 +20,9 @@ namespace differential {
 using namespace tokenstop;
 using namespace tokenstop::testing;
 
+/// But for a markup, which every script would then have.
 inline Profile everything(Layout layout = Layout::Padded) {
-  Profile profile(Feature::All);
+  Profile profile(~Feature::Markup);
   profile.eos = profile.stop = Inclusion::PerScript;
   profile.layout = layout;
   return profile;

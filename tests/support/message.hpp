@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 #include <tokenstop/message_reader.hpp>
-#include <tokenstop/stream.hpp>
+#include <tokenstop/tokenstop.hpp>
 #include <vector>
 
 // A row through a Stream and a MessageReader, with all that its events promise checked.
@@ -80,7 +80,7 @@ struct Turn {
   CallDelivery delivery = CallDelivery::Streamed;
 
   /// The summary, and then the verdicts on calls that were not whole.
-  std::string in_pieces_of(std::size_t width) const {
+  std::string in_pieces_of(std::size_t width, Message* message = nullptr) const {
     Stream stream(request.rules);
     MessageReader reader(request, delivery);
     Client client;
@@ -101,6 +101,7 @@ struct Turn {
     read(stream.finish(ending));
     require(!client.is_open(), "every call has a verdict");
     require(summary(client.gathered) == summary(reader.message()), "the events are the message");
+    if (message != nullptr) *message = reader.message();
     return summary(reader.message()) + client.verdicts;
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <string>
+#include <tokenstop/testing/detail/generating/fit.hpp>
 #include <tokenstop/testing/detail/random.hpp>
 #include <tokenstop/testing/scenario.hpp>
 #include <vector>
@@ -36,6 +37,8 @@ class RandomChat {
       const std::size_t last = 1 + below(script.samples.size() - 1);
       script.stop_tokens.push_back({script.samples[last - 1].id, script.samples[last].id});
     }
+    // The reference drops a hidden token before it looks for stops.
+    while (tokenstop::testing::detail::spells_hidden_token(script)) script.stop_strings.pop_back();
     return script;
   }
 

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <map>
 #include <tokenstop/message_reader.hpp>
-#include <tokenstop/stream.hpp>
 #include <tokenstop/testing/parser_check.hpp>
+#include <tokenstop/tokenstop.hpp>
 
 // The library's own reading of the turns that the harness writes.
 namespace written_turns {
@@ -24,7 +24,7 @@ inline ChatRequest<> request_for(std::string_view family, std::string_view promp
   static std::map<std::string, ChatRequest<>> built;
   const std::string key = fmt::format("{} {} {} {}", family, prompt, has_tools, hides);
   if (built.count(key) == 0) {
-    Tools tools;
+    Tools tools = has_tools ? Tools() : Tools::any();
     for (const OfferedTool& tool : turns::offered_tools()) {
       if (has_tools) tools.offered.push_back({tool.name, nlohmann::json::parse(tool.parameters)});
     }

@@ -22,7 +22,6 @@
 
 #include "../format.hpp"
 #include "harness.hpp"
-#include "parser_report.hpp"
 
 namespace tokenstop::testing {
 namespace detail {
@@ -40,7 +39,7 @@ struct PrintWithFmt {
 
 }  // namespace detail
 
-/// CHECK_THAT(check(profile, adapter), Passes());
+/// CHECK_THAT(check(profile, adapter), Passes()); and likewise for check_parser.
 class Passes : public detail::MatcherBase<Report> {
  public:
   bool match(const Report& report) const override { return report.passed(); }
@@ -60,33 +59,9 @@ class Finds : public detail::MatcherBase<Report> {
   Fault fault_;
 };
 
-/// CHECK_THAT(check_parser(profile, adapter), ParserPasses());
-class ParserPasses : public detail::MatcherBase<ParserReport> {
- public:
-  bool match(const ParserReport& report) const override { return report.passed(); }
-  std::string describe() const override { return "passes"; }
-};
-
-/// CHECK_THAT(report, ParserFinds(ParserFault::LeakedMarker));
-class ParserFinds : public detail::MatcherBase<ParserReport> {
- public:
-  explicit ParserFinds(ParserFault fault) : fault_(fault) {}
-  bool match(const ParserReport& report) const override { return report.find(fault_) != nullptr; }
-  std::string describe() const override {
-    return fmt::format("finds broken: {}", broken_rule(fault_));
-  }
-
- private:
-  ParserFault fault_;
-};
-
 }  // namespace tokenstop::testing
 
 namespace Catch {
-
-template <>
-struct StringMaker<tokenstop::testing::ParserReport>
-    : tokenstop::testing::detail::PrintWithFmt<tokenstop::testing::ParserReport> {};
 
 template <>
 struct StringMaker<tokenstop::testing::Report>

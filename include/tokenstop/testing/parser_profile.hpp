@@ -1,16 +1,16 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "detail/names.hpp"
+#include "fault.hpp"
 
 namespace tokenstop::testing {
 
+// clang-format off
 /// What a turn may have. A parser gets all that its family has, unless its profile goes without.
-enum class TurnFeature : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(TurnFeature,
   Reasoning,
   ThinkingInPrompt,  ///< the prompt opens the thinking, or opens and closes it
   Calls,
@@ -25,71 +25,19 @@ enum class TurnFeature : std::uint8_t {
   JoinedMarkers,    ///< a special token shares its piece with other text
   CallsInThinking,  ///< a call is sketched in the thinking, or calls end it
   Slips,            ///< a call strays from its template, in a way that leaves no doubt what it is
-};
+  EmptyPieces,
+  LongIntegers,     ///< past 64 bits
+  MalformedCalls,   ///< whose text must reach the client in some form
 
-inline constexpr std::array<std::string_view, 14> turn_feature_names = {"reasoning",
-                                                                        "thinking_in_prompt",
-                                                                        "calls",
-                                                                        "several_calls",
-                                                                        "text_before_calls",
-                                                                        "text_after_calls",
-                                                                        "ambiguous_strings",
-                                                                        "markers_in_strings",
-                                                                        "markers_in_text",
-                                                                        "cut_turns",
-                                                                        "split_markers",
-                                                                        "joined_markers",
-                                                                        "calls_in_thinking",
-                                                                        "slips"};
-
-enum class ParserFault : std::uint8_t {
-  Threw,
-  MissingCall,
-  ExtraCall,
-  WrongName,
-  InvalidArguments,
-  WrongArguments,
-  WrongType,
-  CompletedCutCall,
-  WrongChannel,
-  LeakedMarker,
-  LostText,
-  WrongText,
-  DependsOnCutting,
-  StreamedDiffers,
-  WrongBlanks,
-};
-
-struct ParserRule {
-  std::string_view name;
-  std::string_view text;
-};
-
-/// In the order of ParserFault, which is that of a report.
-inline constexpr std::array<ParserRule, 15> parser_rules = {{
-    {"threw", "A parser must not throw on what a model writes."},
-    {"missing_call", "Each whole call must be reported."},
-    {"extra_call", "No call may be reported that the model did not make."},
-    {"wrong_name", "Each call must have its own name, once."},
-    {"invalid_arguments", "A whole call's arguments must be one JSON object."},
-    {"wrong_arguments", "A call must have the keys and values that the model wrote."},
-    {"wrong_type", "A value must keep its type."},
-    {"completed_cut_call", "A call that was cut must not be completed, or a client will run it."},
-    {"wrong_channel", "Reasoning and the answer must each stay on their own channel."},
-    {"leaked_marker", "Markers and the text of calls must not reach the user."},
-    {"lost_text", "No reasoning or answer may be lost."},
-    {"wrong_text", "Text must not be repeated, changed or made up."},
-    {"depends_on_cutting", "The message must be the same however the text is cut into pieces."},
-    {"streamed_differs", "The streamed message must be the one that the whole text gives."},
-    {"wrong_blanks", "The model's own blanks must be kept, and others treated alike in every run."},
-}};
-
-constexpr std::string_view fault_name(ParserFault fault) {
-  return parser_rules.at(static_cast<std::size_t>(fault)).name;
-}
-constexpr std::string_view broken_rule(ParserFault fault) {
-  return parser_rules.at(static_cast<std::size_t>(fault)).text;
-}
+  // Sound parsers differ on the rest, so a turn has them only if the profile also asks for them.
+  Examples,         ///< a call in a code fence or span of the answer is text
+  Sketches,         ///< half a call in the thinking is reasoning, as is one that a real call follows
+  TagsInValues,     ///< a raw value holds its own closer, or a whole call
+  BrokenCalls,      ///< a tag is lost or doubled, a key is astray, or EOS comes in a call
+  RepeatedHeaders,  ///< the model opens the thinking that the prompt has opened
+  OddSchemas        ///< an `enum`, a type in capitals or an escaped `$ref` gives a value its type
+)
+// clang-format on
 
 /// What a parser is meant to read.
 struct ParserProfile {
@@ -98,11 +46,13 @@ struct ParserProfile {
   std::vector<std::string> variants = {};  ///< of the family's format; if none, all of them
   std::vector<TurnFeature> without = {};
   bool trims_blanks = false;  ///< it may drop the model's own blanks at either end of a text
-  std::vector<ParserFault> waived = {};
+  std::vector<Fault> waived = {};
 
   /// With no family, turns in the parser's own format. If none, those of every family are used.
   std::vector<std::string> samples = {};
   std::vector<std::string> special_tokens = {};  ///< those of `samples`
+
+  std::vector<TurnFeature> also = {};  ///< of the features from Examples on
 };
 
 }  // namespace tokenstop::testing

@@ -1,19 +1,22 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
-#include "../batch_decode_loop.hpp"
+#include "../batch/batch_decode_loop.hpp"
+#include "detail/names.hpp"
 #include "fault.hpp"
 #include "scenario.hpp"
-#include "sizes.hpp"
 
 namespace tokenstop::testing {
 
+// clang-format off
 /// What a loop supports. Join them with `|`. Scenarios use nothing else.
-enum class Feature : std::uint32_t {
-  None = 0,
+TOKENSTOP_DETAIL_ENUM(Feature,
   Eos = 1U << 0U,  ///< every script then has an EOS id
   SeveralEos = 1U << 1U,
   StopTokens = 1U << 2U,
@@ -28,24 +31,24 @@ enum class Feature : std::uint32_t {
   EmptyPieces = 1U << 11U,
   Utf8 = 1U << 12U,         ///< characters that are not ASCII, and are split across pieces
   InvalidUtf8 = 1U << 13U,  ///< bytes that can never form a character
-  Reasoning = 1U << 14U,
-  Repetition = 1U << 15U,
-  All = (1U << 16U) - 1,  ///< these sixteen, whatever a later release adds
-  Markup = 1U << 16U,     ///< every script then has `Profile::markup`, or else `reasoning`
-
-  HiddenTokens = 1U << 17U,
-  MatchedStop = 1U << 18U,  ///< it returns `stop_string` or `stop_tokens`
+  Repetition = 1U << 14U,
+  HiddenTokens = 1U << 15U,
+  MatchedStop = 1U << 16U,  ///< it returns `stop_string` or `stop_tokens`
+  Markup = 1U << 17U,       ///< every script then has `Profile::markup`
 
   // Each of these implies Markup.
-  FullMarkup = 1U << 19U,  ///< with its `followed_by`, `hidden_only`, `quotes` and `otherwise`
-  ThinkingBudget = 1U << 20U,
-  ChatPrompt = 1U << 21U,  ///< earlier turns, and a generation prompt that may open the thinking
-  Prefill = 1U << 22U,
-  ReasoningTokens = 1U << 23U,  ///< it returns `reasoning_tokens`
-  AnswerLogprobs = 1U << 24U,   ///< it returns `answer_logprobs`
-  CallIndex = 1U << 25U,        ///< it streams through `tool_call_callback`
-  ChannelOrder = 1U << 26U,     ///< it streams channels in the order of the text
-};
+  FullMarkup = 1U << 18U,  ///< with its `followed_by`, `hidden_only`, `quotes` and `otherwise`
+  ThinkingBudget = 1U << 19U,
+  ChatPrompt = 1U << 20U,  ///< earlier turns, and a generation prompt that may open the thinking
+  Prefill = 1U << 21U,
+  ReasoningTokens = 1U << 22U,  ///< it returns `reasoning_tokens`
+  AnswerLogprobs = 1U << 23U,   ///< it returns `answer_logprobs`
+  CallIndex = 1U << 24U,        ///< it streams through `tool_call_callback`
+  ChannelOrder = 1U << 25U,     ///< it streams channels in the order of the text
+
+  All = (1U << 26U) - 1,
+  None = 0)
+// clang-format on
 
 constexpr Feature operator|(Feature left, Feature right) {
   return Feature{static_cast<std::uint32_t>(left) | static_cast<std::uint32_t>(right)};
@@ -56,66 +59,103 @@ constexpr Feature operator&(Feature left, Feature right) {
 
 namespace detail {
 
+inline constexpr Feature chat_features =
+    Feature::FullMarkup | Feature::ThinkingBudget | Feature::ChatPrompt | Feature::Prefill |
+    Feature::ReasoningTokens | Feature::AnswerLogprobs | Feature::CallIndex | Feature::ChannelOrder;
+
 struct Implication {
-  Feature given, implied;
+  Feature any_of, implied;
 };
 inline constexpr Implication implications[] = {{Feature::SeveralEos, Feature::Eos},
                                                {Feature::ZeroBudget, Feature::MaxTokens},
                                                {Feature::RulesPerRow, Feature::Batch},
-                                               {Feature::InvalidUtf8, Feature::Utf8}};
-
-inline constexpr Feature chat_features =
-    Feature::FullMarkup | Feature::ThinkingBudget | Feature::ChatPrompt | Feature::Prefill |
-    Feature::ReasoningTokens | Feature::AnswerLogprobs | Feature::CallIndex | Feature::ChannelOrder;
+                                               {Feature::InvalidUtf8, Feature::Utf8},
+                                               {chat_features, Feature::Markup}};
 
 }  // namespace detail
 
 /// `All` but these, and but those that need them: ~Batch has no RulesPerRow either.
 constexpr Feature operator~(Feature features) {
   for (const detail::Implication rule : detail::implications) {
-    if ((features & rule.implied) != Feature::None) features = features | rule.given;
+    if ((features & rule.implied) != Feature::None) features = features | rule.any_of;
   }
   return Feature{~static_cast<std::uint32_t>(features)} & Feature::All;
 }
 
-enum class Inclusion : std::uint8_t {
+// clang-format off
+TOKENSTOP_DETAIL_ENUM(Inclusion,
   Withheld,
   Kept,
-  PerScript,  ///< the loop obeys the script's `include_eos` or `include_stop`
-};
+  PerScript  ///< the loop obeys the script's `include_eos` or `include_stop`
+)
 
 /// Which stop wins, of those that one token completes.
-enum class TieBreak : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(TieBreak,
   FirstEnd,  ///< and of those that end together, the longest
   FirstStart,
   ListOrder,
-  FirstEndThenListOrder,  ///< as in vLLM
-};
+  FirstEndThenListOrder  ///< as in vLLM
+)
 
 /// Where a stop string cuts the text.
-enum class Cut : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(Cut,
   AtByte,
-  WholeTokens,  ///< a token that has part of the stop is withheld whole, or kept whole
-};
+  WholeTokens  ///< a token that has part of the stop is withheld whole, or kept whole
+)
 
-enum class Holdback : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(Holdback,
   Exact,  ///< each step streams all that can no longer be part of a stop
-  Safe,   ///< the loop may hold more, as long as it all arrives
-};
+  Safe   ///< the loop may hold more, as long as it all arrives
+)
 
 /// Which tokens, and logprobs, a loop lists beside its text.
-enum class TokenList : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(TokenList,
   Trimmed,     ///< those whose text is kept
   AllButEos,   ///< a stop cuts only the text; EOS goes as `Profile::eos` says
-  AllSampled,  ///< a stop or EOS cuts only the text
-};
+  AllSampled  ///< a stop or EOS cuts only the text
+)
 
 /// What a loop does with the blanks at either end of a part.
-enum class Blanks : std::uint8_t {
+TOKENSTOP_DETAIL_ENUM(Blanks,
   LineBreaksDropped,  ///< after a marker, as Stream does
   Kept,
-  Trimmed,  ///< it may drop any of them
+  Trimmed  ///< it may drop any of them
+)
+// clang-format on
+
+/// How large scenarios are. A profile bounds these, and a report says which were reached.
+struct Sizes {
+  std::optional<std::size_t> stop_length;    ///< bytes of a string, or tokens of a sequence
+  std::optional<std::size_t> stops;          ///< of one kind, in one script
+  std::optional<std::size_t> piece_length;   ///< in bytes, EOS aside
+  std::optional<std::size_t> tokens;         ///< that a row takes, or that its cap allows
+  std::optional<std::size_t> prompt_tokens;  ///< in one script
+  std::optional<std::size_t> rows;
+  std::optional<std::size_t> step_width;           ///< tokens that one step offers
+  std::optional<std::size_t> period;               ///< of a repetition, in tokens
+  std::optional<std::size_t> eos_ids;              ///< in one script
+  std::optional<std::size_t> id;                   ///< the largest
+  std::optional<std::size_t> closing_tokens = {};  ///< that a thinking budget forces
 };
+
+struct SizeField {
+  std::string_view name;
+  std::optional<std::size_t> Sizes::*member;
+};
+
+inline constexpr std::array<SizeField, 11> size_fields = {{
+    {"stop_length", &Sizes::stop_length},
+    {"stops", &Sizes::stops},
+    {"piece_length", &Sizes::piece_length},
+    {"tokens", &Sizes::tokens},
+    {"prompt_tokens", &Sizes::prompt_tokens},
+    {"rows", &Sizes::rows},
+    {"step_width", &Sizes::step_width},
+    {"period", &Sizes::period},
+    {"eos_ids", &Sizes::eos_ids},
+    {"id", &Sizes::id},
+    {"closing_tokens", &Sizes::closing_tokens},
+}};
 
 /// The ids that scenarios may use, for an engine with a tokenizer of its own.
 struct Vocabulary {
@@ -156,7 +196,7 @@ struct Profile {
        {"call", Channel::ToolCall, {{"</tool_call>", "answer"}}}}};
   Blanks blanks = Blanks::LineBreaksDropped;
   bool swallows_stray_markers = false;  ///< true: it may drop a marker where that does not count
-  bool markers_are_tokens = false;      ///< true: the model says each marker as one token
+  bool markers_are_tokens = false;      ///< true: no marker is split, or joined to other text
 
   bool supports(Feature wanted) const { return (features & wanted) == wanted; }
 };

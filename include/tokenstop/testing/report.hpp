@@ -12,22 +12,34 @@
 #include "../format.hpp"
 #include "detail/reporting/show.hpp"
 #include "fault.hpp"
+#include "parser_trial.hpp"
+#include "profile.hpp"
 #include "scenario.hpp"
-#include "sizes.hpp"
 
 namespace tokenstop::testing {
+
+struct CheckOptions {
+  std::uint64_t seed = 1;
+  std::size_t scenarios = 2000;  ///< generated ones, which follow a loop's named ones
+  /// About how many tokens may be run to shrink each failure; a parser's run counts as 50. It is
+  /// not a time, so that a seed gives the same report on every machine.
+  std::size_t shrink_budget = 100000;
+};
 
 /// One broken rule, and the smallest scenario found that breaks it.
 struct Failure {
   Fault fault;
-  std::size_t count;                    ///< of scenarios that broke the rule
-  std::vector<std::string_view> where;  ///< such as "streamed text"
-  Scenario scenario;
-  std::string account;                  ///< expected beside actual, step by step
-  std::string replay;                   ///< the scenario as a line of a replay file
+  std::size_t count = 0;                     ///< of scenarios that broke the rule
+  std::vector<std::string_view> where = {};  ///< such as "streamed text"
+  std::string account = {};                  ///< expected beside actual
+
+  // A loop's.
+  Scenario scenario = {};
+  std::string replay = {};              ///< the scenario as a line of a replay file
   std::optional<Scenario> before = {};  ///< with StateCarriedOver: the one that ran before
-  /// With WrongSplit: each kind that was found, the gravest first. Its own example is that one's.
-  std::vector<Failure> kinds = {};
+
+  /// A parser's. Give it to the adapter to see the fault again.
+  std::optional<ParserTrial> trial = {};
 };
 
 /// A rule that the profile waives.
@@ -41,8 +53,8 @@ struct Report {
   std::size_t scenarios = 0;
   std::vector<Failure> failures;          ///< one per rule
   std::vector<std::string_view> checked;  ///< what the adapter reported
-  std::vector<std::string_view> skipped;  ///< what it did not, and features that no scenario used
-  Sizes reached = {};                     ///< the largest of each size in any scenario
+  std::vector<std::string_view> skipped;  ///< what it did not, and what no scenario had
+  Sizes reached = {};                     ///< the largest of each size in any of a loop's
   std::vector<Waiver> waived = {};
   std::vector<std::string> hints = {};  ///< changes to the profile under which the loop does better
   std::vector<std::string_view> turned_off = {};  ///< reported, but a waiver lets it be wrong
@@ -53,9 +65,6 @@ struct Report {
   const Failure* find(Fault fault) const {
     for (const Failure& failure : failures) {
       if (failure.fault == fault) return &failure;
-      for (const Failure& kind : failure.kinds) {
-        if (kind.fault == fault) return &kind;
-      }
     }
     return nullptr;
   }
@@ -70,23 +79,13 @@ inline std::string to_string(const Report& report) {
                                      ? "and the adapter reported nothing to check"
                                      : detail::counted(report.failures.size(), "rule") + " broken");
   for (const std::string& hint : report.hints) text += hint + '\n';
-  const auto add = [&](const Failure& failure) {
-    text += fmt::format(
-        "{}\n  Broken in {}. In the smallest, see: {}.\n{}"
-        "  Replay: echo '{}' | examples/run replay -\n",
-        broken_rule(failure.fault), detail::counted(failure.count, "scenario"),
-        listed(failure.where), failure.account, failure.replay);
-  };
   for (const Failure& failure : report.failures) {
-    text += '\n';
-    if (failure.kinds.empty())
-      add(failure);
-    else
-      text += fmt::format("{}\n", broken_rule(failure.fault));
-    for (const Failure& kind : failure.kinds) {
-      text += fmt::format("- {}: ", fault_name(kind.fault));
-      add(kind);
-    }
+    text +=
+        fmt::format("\n{}\n  {}, in {}. In the smallest, see: {}.\n{}", broken_rule(failure.fault),
+                    fault_name(failure.fault), detail::counted(failure.count, "scenario"),
+                    listed(failure.where), failure.account);
+    if (!failure.replay.empty())
+      text += fmt::format("  Replay: echo '{}' | examples/run replay -\n", failure.replay);
   }
   text += '\n';
   for (const Waiver& waiver : report.waived) {
@@ -95,8 +94,9 @@ inline std::string to_string(const Report& report) {
   }
   if (!report.turned_off.empty())
     text += fmt::format("Turned off by waivers: {}.\n", listed(report.turned_off));
-  return text + fmt::format("Checked: {}.\nSkipped: {}.\nReached: {}.\n", listed(report.checked),
-                            listed(report.skipped), detail::show(report.reached));
+  text +=
+      fmt::format("Checked: {}.\nSkipped: {}.\n", listed(report.checked), listed(report.skipped));
+  return report.reached.rows ? text + "Reached: " + detail::show(report.reached) + ".\n" : text;
 }
 
 }  // namespace tokenstop::testing

@@ -6,9 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "../error.hpp"
-#include "../markup.hpp"
-#include "../rules.hpp"
+#include "../base/error.hpp"
+#include "../stream/delta.hpp"
+#include "../stream/markup.hpp"
+#include "../stream/rules.hpp"
 
 namespace tokenstop::testing {
 
@@ -49,7 +50,6 @@ struct PlainRules {
   bool include_eos = false;
   bool include_stop = false;
   bool raw_bytes = false;
-  std::optional<Reasoning> reasoning;
   std::optional<Repetition> repetition;
   std::optional<PlainMarkup> markup = {};
   std::vector<Token> hidden = {};
@@ -66,8 +66,16 @@ struct PlainRules {
       for (const Token id : tokens) ids.push_back(static_cast<Id>(id));
       return ids;
     };
-    Rules<Id> all{converted(eos), stop_tokens,  stop_strings, max_tokens, min_tokens,
-                  include_eos,    include_stop, raw_bytes,    reasoning,  repetition};
+    Rules<Id> all;
+    all.eos = converted(eos);
+    all.stop_tokens = stop_tokens;
+    all.stop_strings = stop_strings;
+    all.max_tokens = max_tokens;
+    all.min_tokens = min_tokens;
+    all.include_eos = include_eos;
+    all.include_stop = include_stop;
+    all.raw_bytes = raw_bytes;
+    all.repetition = repetition;
     if (markup) all.markup = Markup(markup->start, markup->sections);
     if (markup && !markup->prefill.empty()) {
       all.markup = all.markup->with_prefill(markup->prefill).value();
@@ -100,6 +108,24 @@ struct Script : PlainRules {
 struct Scenario {
   std::string name;
   std::vector<Script> rows;
+};
+
+/// What one step releases, and where it leaves the row.
+struct Step {
+  std::string text;
+  std::vector<Token> tokens;
+  std::size_t consumed = 0;
+  std::vector<Part> parts = {};        ///< with a markup: what each part gained
+  std::vector<Channel> channels = {};  ///< with a markup: one per token
+  std::size_t reasoning_tokens = 0;    ///< so far
+  std::vector<Token> forced = {};      ///< the ids that the engine must take next
+};
+
+struct Outcome : Result<Token> {
+  /// One per step taken, and one more, which consumed nothing, if no step ended the row.
+  std::vector<Step> steps;
+
+  std::size_t steps_taken() const { return steps.size() - (steps.back().consumed == 0 ? 1 : 0); }
 };
 
 }  // namespace tokenstop::testing

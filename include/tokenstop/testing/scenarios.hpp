@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "../error.hpp"
+#include "../base/error.hpp"
 #include "detail/generating/fit.hpp"
 #include "detail/generating/generator.hpp"
 #include "detail/generating/named_scenarios.hpp"
@@ -15,6 +15,12 @@
 #include "scenario.hpp"
 
 namespace tokenstop::testing {
+
+/// What a script must give, found by brute force. If its samples run out, the row is cancelled.
+/// `hang_up_at` is not read: whether a loop calls back in that step is the loop's own affair.
+inline Outcome reference(const Script& script, TieBreak tie_break = TieBreak::FirstEnd) {
+  return detail::outcome_of(script, {tie_break});
+}
 
 /// The built-in cases that a profile supports. They have ids of their own, so a profile with a
 /// vocabulary gets none.

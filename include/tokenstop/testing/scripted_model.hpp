@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "../batch.hpp"
-#include "../error.hpp"
+#include "../base/error.hpp"
+#include "../batch/batch.hpp"
 #include "detail/reference/row.hpp"
 #include "profile.hpp"
 #include "scenario.hpp"
@@ -179,7 +179,6 @@ class ScriptedModel {
   }
 
   const Sample& poison() const { return poison_; }
-  Token poison_id() const { return poison_.id; }
   std::size_t vocabulary_size() const { return static_cast<std::size_t>(largest_id_) + 1; }
 
   /// It differs from row to row and from token to token, so one that is out of line shows.

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "../channel.hpp"
-#include "../error.hpp"
-#include "../reason.hpp"
+#include "../base/error.hpp"
+#include "../stream/channel.hpp"
+#include "../stream/reason.hpp"
 #include "profile.hpp"
 #include "scenario.hpp"
 #include "scripted_model.hpp"

@@ -1,12 +1,17 @@
 #pragma once
 
+// For all of the harness's private headers, which do not repeat these.
 #include <algorithm>
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "../../detail/support/text.hpp"
+#include "../../base/detail/text.hpp"
 #include "../scenario.hpp"
 
 // Strings and vectors by index, with ranges clamped to the list.

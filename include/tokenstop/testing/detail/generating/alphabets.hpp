@@ -1,12 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
 #include <iterator>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "../../scripted_model.hpp"
 #include "../reference/utf8.hpp"

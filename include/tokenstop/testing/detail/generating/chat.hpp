@@ -1,16 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
+#include "../turns/writer.hpp"
 #include "fit_chat.hpp"
 #include "fragments.hpp"
 #include "source.hpp"
 
 // Draws what a chat adds to a row: special tokens, a prompt, a prefill and a thinking budget.
-// Nothing is drawn for a feature that is not declared, so a seed keeps its scenarios.
 namespace tokenstop::testing::detail {
 
 /// The markers, and tokens that are only to be hidden.
@@ -51,7 +46,8 @@ inline void draw_hidden(Source& source, PlainRules& rules) {
 }
 
 inline std::string said_to_count(const PlainMarkup::Marker& marker) {
-  return marker.followed_by.empty() ? marker.text : marker.text + marker.followed_by[0];
+  if (marker.followed_by.empty()) return marker.text;
+  return marker.text + turns::filled(marker.followed_by[0], {{any_word, "f"}});
 }
 
 /// The fewest markers that open the thinking, or nothing if none do.
@@ -97,7 +93,8 @@ inline void draw_thinking_rules(Source& source, const std::string& opener, Drawn
     rules.markup->start = section_after(rules.markup, rules.generation_prompt).name;
   }
   if (closer.empty() || !source.sometimes(Feature::ThinkingBudget, 2)) return;
-  if (random.one_in(2)) rules.closing = source.spell_whole("Time.");
+  if (source.at_most(&Sizes::closing_tokens, 2) > 1 && random.one_in(2))
+    rules.closing = source.spell_whole("Time.");
   append(rules.closing, source.spell_whole(closer));
   rules.closing_tokens = ids_of(rules.closing);
   if (!rules.closing.empty()) rules.max_reasoning_tokens = random.below(6);
@@ -120,7 +117,8 @@ inline DrawnRules with_chat_rules(Source& source, DrawnRules rules) {
 
 inline void draw_chat_prompt(Source& source, const DrawnRules& rules, Script& script) {
   if (source.sometimes(Feature::ChatPrompt, 2)) {
-    script.prompt = source.spell(source.short_word(2) + draw_marker(source, rules));
+    const std::string word = source.short_word(2);
+    script.prompt = source.spell(word + draw_marker(source, rules));
     if (source.random.one_in(2)) append(script.prompt, source.spell(draw_marker(source, rules)));
     const Phrase header = source.spell_whole(std::string(role_header));
     append(script.prompt, header);
@@ -131,12 +129,22 @@ inline void draw_chat_prompt(Source& source, const DrawnRules& rules, Script& sc
   append(script.prompt, source.spell(rules.markup->prefill));
 }
 
-/// Puts the closing tokens where the budget forces them.
-inline void force_closing(const Phrase& closing, Script& script) {
+/// Puts the closing tokens where the budget forces them. It often runs out inside a character.
+inline void force_closing(Source& source, const Phrase& closing, Script& script) {
   if (!script.max_reasoning_tokens) return;
+  Phrase split;
+  if (source.sometimes(Feature::Utf8, 3)) {
+    split = source.spell("\xF0\x9F");
+    append(split, source.spell("\x99\x82"));
+  }
   ReferenceRow row(script);
-  const std::size_t most = script.samples.size() + 4 * closing.size();  // they may close nothing
+  const std::size_t most =
+      script.samples.size() + 4 * closing.size() + 4;  // they may close nothing
   for (std::size_t k = 0; k < script.samples.size() && k < most && !row.reason; ++k) {
+    const bool is_last = row.text().channel() == Channel::Reasoning &&
+                         row.reasoning_tokens() + 1 == script.max_reasoning_tokens;
+    if (is_last && is_utf8(row.text().bytes()))
+      insert_at(script.samples, k, std::exchange(split, {}));
     if (const std::size_t left = row.forced().size()) {
       insert_at(script.samples, k, {closing[closing.size() - left]});
     }

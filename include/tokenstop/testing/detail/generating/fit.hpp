@@ -1,18 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "../../../error.hpp"
+#include "../../../base/error.hpp"
 #include "../../profile.hpp"
 #include "../../scenario.hpp"
 #include "../reference/row.hpp"
 #include "fit_chat.hpp"
 #include "measure.hpp"
-#include "simple_markup.hpp"
 #include "tokenizer.hpp"
 
 // Which scenarios it is fair to put to a loop with a given profile.
@@ -45,15 +38,27 @@ inline void validate(const Profile& profile) {
   }
 }
 
+/// Leaves each marker its text, `to` and `leading`. Of those that share a text, the last has the
+/// fewest conditions.
+inline void drop_conditions(PlainMarkup& markup) {
+  for (PlainMarkup::Section& section : markup.sections) {
+    const auto markers = std::exchange(section, {section.name, section.channel}).markers;
+    for (auto marker = markers.begin(); marker != markers.end(); ++marker) {
+      const auto is_twin = [&](const auto& other) { return other.text == marker->text; };
+      if (marker->hidden_only || std::any_of(marker + 1, markers.end(), is_twin)) continue;
+      section.markers.push_back({marker->text, marker->to, marker->leading});
+    }
+  }
+}
+
 /// The profile with what its features imply, its scripts' markup, and its default sizes.
 inline Profile completed(Profile profile) {
-  const auto imply = [&](Feature given, Feature implied) {
-    if (profile.supports(given)) profile.features = profile.features | implied;
+  const auto imply = [&](Feature any_of, Feature implied) {
+    if ((profile.features & any_of) != Feature::None) profile.features = profile.features | implied;
   };
-  for (const Implication rule : implications) imply(rule.given, rule.implied);
-  if (is_chat(profile)) profile.features = profile.features | Feature::Markup;
-  profile.markup = readings_of(profile).scripted;
+  for (const Implication rule : implications) imply(rule.any_of, rule.implied);
   validate(profile);
+  if (!profile.supports(Feature::FullMarkup)) drop_conditions(profile.markup);
   if (profile.vocabulary) {
     if (profile.vocabulary->eos.size() > 1) imply(Feature::Eos, Feature::SeveralEos);
     return profile;
@@ -91,6 +96,18 @@ inline bool ends_in_pad(const Script& script, const Profile& profile) {
   return script.samples.back().id == pad || (!kept.empty() && kept.back() == pad);
 }
 
+/// Whether a stop has the piece of a hidden token that the model says, and more. A loop that drops
+/// the token first never sees it.
+inline bool spells_hidden_token(const Script& script) {
+  return std::any_of(script.samples.begin(), script.samples.end(), [&](const Sample& sample) {
+    const auto spells = [&](const std::string& stop) {
+      return stop != sample.piece && stop.find(sample.piece) != npos;
+    };
+    return !sample.piece.empty() && contains(script.hidden, sample.id) &&
+           std::any_of(script.stop_strings.begin(), script.stop_strings.end(), spells);
+  });
+}
+
 /// Whether loops with the same profile may rightly differ on the script.
 inline bool is_ambiguous(const Script& script, const Profile& profile) {
   // Of two stops with one start either may win, and a stop that is kept or named shows which.
@@ -107,12 +124,13 @@ inline bool is_ambiguous(const Script& script, const Profile& profile) {
     if (contains(script.eos, script.samples[k].id)) return true;
   }
   // A loop may hear of a hang-up in the middle of a step, or at its end.
-  return (script.hang_up_at && !script.steps.empty()) || ends_in_pad(script, profile);
+  return (script.hang_up_at && !script.steps.empty()) || ends_in_pad(script, profile) ||
+         spells_hidden_token(script);
 }
 
 /// Whether the script has what the profile promises of every script.
 inline bool has_required_rules(const Script& script, const Profile& profile) {
-  if (profile.supports(Feature::Markup) && !script.markup && !script.reasoning) return false;
+  if (profile.supports(Feature::Markup) && !script.markup) return false;
   if (!allows(profile.eos, script.include_eos) || !allows(profile.stop, script.include_stop)) {
     return false;
   }
@@ -171,8 +189,7 @@ inline bool adapt_and_fit(Script& script, const Profile& profile, const Tokenize
   script.include_eos |= profile.eos == Inclusion::Kept;
   script.include_stop |= profile.stop == Inclusion::Kept;
   script.raw_bytes = profile.raw_bytes;
-  if (profile.supports(Feature::Markup) && !script.reasoning && !script.markup)
-    script.markup = profile.markup;
+  if (profile.supports(Feature::Markup) && !script.markup) script.markup = profile.markup;
   if (profile.vocabulary && profile.supports(Feature::HiddenTokens))
     script.hidden = profile.vocabulary->hidden;
   const bool has_eos = profile.supports(Feature::Eos) && !tokenizer.eos().empty();

@@ -1,12 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "../../profile.hpp"
 #include "../reference/row.hpp"
 
@@ -44,17 +37,10 @@ inline const PlainMarkup::Section& section_after(const std::optional<PlainMarkup
   return marked.section();
 }
 
-/// Whether the prefill does, as no row may. A hidden section may lie inside a call.
-inline bool ends_in_call(const std::optional<PlainMarkup>& markup) {
-  MarkedText marked(markup);
-  marked.end(/*is_cut=*/true, 0);
-  bool is_in_call = false;
-  for (const SectionSpan& span : marked.spans()) {
-    const PlainMarkup::Section& section = *span.section;
-    if (section.channel == Channel::Hidden && section.otherwise.empty()) continue;
-    is_in_call = section.channel == Channel::ToolCall;
-  }
-  return is_in_call;
+/// One that ends inside a call can start no row.
+inline bool has_valid_prefill(const PlainMarkup& markup) {
+  return markup.prefill.empty() ||
+         Markup(markup.start, markup.sections).with_prefill(markup.prefill);
 }
 
 inline bool has_fair_prompt(const Script& script) {
@@ -64,11 +50,11 @@ inline bool has_fair_prompt(const Script& script) {
   const std::string ending = std::string(role_header) + turn;
   return (prompt == turn ||
           prompt.substr(prompt.size() - (std::min)(prompt.size(), ending.size())) == ending) &&
-         (prefill.empty() || !ends_in_call(script.markup));
+         is_utf8(prefill) && has_valid_prefill(*script.markup);
 }
 
-/// The script takes what is forced, and not where loops differ: in the middle of a character, or
-/// once the model has begun to close by itself.
+/// The script takes what is forced, and not where loops differ: among broken bytes, or once the
+/// model has begun to close by itself. A character that the budget splits must first be finished.
 inline bool has_fair_budget(const Script& script) {
   const std::vector<Token>& closing = script.closing_tokens;
   if (!script.steps.empty()) return false;
@@ -77,8 +63,9 @@ inline bool has_fair_budget(const Script& script) {
   for (const Sample& sample : script.samples) {
     if (due.empty() && row.text().channel() == Channel::Reasoning) {
       due = row.forced();
-      const bool is_spent = row.release().reasoning_tokens >= *script.max_reasoning_tokens;
-      if (is_spent && due != closing) return false;
+      const bool is_spent = row.reasoning_tokens() >= *script.max_reasoning_tokens;
+      const bool waits = due.empty() && !decode(text_of(script.samples)).replaced;
+      if (is_spent && due != closing && !waits) return false;
     }
     if (row.forced() != due || (!due.empty() && sample.id != due[0])) return false;
     erase_at(due, 0);

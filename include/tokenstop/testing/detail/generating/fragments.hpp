@@ -1,12 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "../reference/utf8.hpp"
 #include "rules.hpp"
 #include "source.hpp"
@@ -42,18 +35,10 @@ inline std::string draw_around_marker(Source& source, const PlainRules& rules) {
   return source.oddly(3) ? marker + draw_blanks(source) : marker;
 }
 
-/// A whole reasoning block, with a stop just where stops begin to count again.
-inline std::string draw_block(Source& source, const PlainRules& rules) {
-  std::string text = rules.reasoning->open + source.short_word(2) + rules.reasoning->close;
-  if (source.random.one_in(2)) text += draw_blanks(source);
-  return rules.stop_strings.empty() ? text : text + rules.stop_strings.back();
-}
-
 /// A stop, the start of one, a marker, or plain filler.
 inline std::string draw_text(Source& source, const PlainRules& rules) {
   Random& random = source.random;
-  if (rules.reasoning && source.oddly(4)) return draw_block(source, rules);
-  if ((rules.reasoning || rules.markup) && random.one_in(2)) {
+  if (rules.markup && random.one_in(2)) {
     return draw_around_marker(source, rules);
   }
   if (rules.stop_strings.empty() || random.one_in(3)) {

@@ -1,12 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <utility>
-
 #include "alphabets.hpp"
 #include "fit.hpp"
 #include "growth.hpp"

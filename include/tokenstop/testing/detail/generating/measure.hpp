@@ -1,16 +1,10 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
 #include <tuple>
-#include <vector>
 
 #include "../../profile.hpp"
 #include "../../scenario.hpp"
 #include "../../scripted_model.hpp"
-#include "../../sizes.hpp"
 #include "../lists.hpp"
 #include "../reference/utf8.hpp"
 
@@ -60,7 +54,6 @@ inline Feature features_used(const Script& script) {
          feature_if(script.min_tokens != 0, Feature::MinTokens) |
          feature_if(!script.steps.empty(), Feature::Speculation) |
          feature_if(script.hang_up_at.has_value(), Feature::Cancellation) |
-         feature_if(script.reasoning.has_value(), Feature::Reasoning) |
          feature_if(script.repetition.has_value(), Feature::Repetition) |
          feature_if(says_a_marker(script), Feature::Markup) |
          feature_if(says_a_hidden_token(script), Feature::HiddenTokens) |
@@ -74,17 +67,14 @@ inline Feature features_used(const Script& script) {
 /// For rows of one profile, which have its markup or none.
 inline bool same_rules(const PlainRules& left, const PlainRules& right) {
   const auto fields = [](const PlainRules& rules) {
-    static const Reasoning no_reasoning{"", "", false};
     static const Repetition no_repetition{0, 0, 0};
-    const Reasoning& block = rules.reasoning ? *rules.reasoning : no_reasoning;
     const Repetition& loop = rules.repetition ? *rules.repetition : no_repetition;
     static const PlainMarkup no_markup;
     const PlainMarkup& markup = rules.markup ? *rules.markup : no_markup;
     return std::tie(markup.start, markup.prefill, rules.hidden, rules.max_reasoning_tokens,
                     rules.closing_tokens, rules.eos, rules.stop_tokens, rules.stop_strings,
                     rules.max_tokens, rules.min_tokens, rules.include_eos, rules.include_stop,
-                    block.open, block.close, block.starts_open, loop.min_period, loop.max_period,
-                    loop.count);
+                    loop.min_period, loop.max_period, loop.count);
   };
   return fields(left) == fields(right);
 }
@@ -125,6 +115,7 @@ inline void raise_sizes(Sizes& sizes, const Script& script) {
   raise_to(sizes.prompt_tokens, script.prompt.size());
   for (const std::size_t width : script.steps) raise_to(sizes.step_width, width);
   if (script.repetition) raise_to(sizes.period, script.repetition->max_period);
+  raise_to(sizes.closing_tokens, script.closing_tokens.size());
   raise_to(sizes.eos_ids, script.eos.size());
   raise_to(sizes.id, static_cast<std::size_t>(largest_id(script)));
 }

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <initializer_list>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
 
-#include "../../../detail/support/escape.hpp"
+#include "../../../base/detail/escape.hpp"
 #include "../../scenario.hpp"
 #include "../lists.hpp"
 #include "../reference/utf8.hpp"
@@ -137,9 +132,6 @@ inline void write_text_cases(ScenarioWriter& out) {
   out.scenario("a stop shares a lead byte", {"\xC3", "\xA8", "\xC3", "\xA9"}).stop_strings = {
       "\xC3\xA9"};
   out.scenario("a real U+FFFD", {"a", "\xEF\xBF\xBD", "b", "\xEF\xBF\xBD"});
-  Script& thinking = out.scenario("a stop inside reasoning", {"[", "a\n", "]", "\n", "b", "\n"});
-  thinking.stop_strings = {"\n"};
-  thinking.reasoning = Reasoning{"[", "]"};
 }
 
 /// Each large id comes after the one that 16 bits would make of it.

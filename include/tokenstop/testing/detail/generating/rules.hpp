@@ -1,11 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "../reference/utf8.hpp"
 #include "source.hpp"
 #include "words.hpp"
@@ -118,19 +112,6 @@ inline void draw_stops(Source& source, DrawnRules& rules) {
   for (const Phrase& phrase : rules.phrases) rules.stop_tokens.push_back(ids_of(phrase));
 }
 
-inline Reasoning draw_reasoning(Source& source) {
-  Reasoning rule{source.short_word(2), source.short_word(2), source.random.one_in(3)};
-  if (source.profile.vocabulary) return rule;
-  if (source.grown(&Sizes::stop_length) != 0) {
-    rule.open = bordered_string(source, source.random.between(1, source.growth.size));
-    rule.close = bordered_string(source, source.random.between(1, source.growth.size));
-  } else if (source.random.one_in(3)) {
-    rule.open = "<think>";
-    rule.close = "</think>";
-  }
-  return rule;
-}
-
 /// Grown, it has a long period or else many copies.
 inline Repetition draw_repetition(Source& source) {
   Random& random = source.random;
@@ -153,7 +134,6 @@ inline std::string draw_blank(Source& source) {
 
 inline std::string draw_marker(Source& source, const PlainRules& rules) {
   Random& random = source.random;
-  if (rules.reasoning) return random.one_in(2) ? rules.reasoning->open : rules.reasoning->close;
   const auto section = random.pick(rules.markup->sections);
   return section.markers.empty() ? draw_blank(source) : random.pick(section.markers).text;
 }
@@ -177,7 +157,7 @@ inline std::string draw_stop_near_eos(Source& source, const PlainRules& rules) {
 /// Replaces the last of a few short stops.
 inline void aim_last_stop(Source& source, PlainRules& rules) {
   if (rules.stop_strings.empty() || source.growth.dimension) return;
-  if ((rules.reasoning || rules.markup) && source.oddly(3)) {
+  if (rules.markup && source.oddly(3)) {
     rules.stop_strings.back() = draw_stop_near_markers(source, rules);
   } else if (!rules.eos.empty() && source.oddly(12)) {
     rules.stop_strings.back() = draw_stop_near_eos(source, rules);
@@ -196,11 +176,7 @@ inline DrawnRules draw_rules(Source& source) {
   draw_stops(source, rules);
   rules.include_eos = profile.eos == Inclusion::PerScript && source.random.one_in(3);
   rules.include_stop = profile.stop == Inclusion::PerScript && source.random.one_in(3);
-  if (source.sometimes(Feature::Reasoning, 4)) {
-    rules.reasoning = draw_reasoning(source);
-  } else if (profile.supports(Feature::Markup)) {
-    rules.markup = profile.markup;
-  }
+  if (profile.supports(Feature::Markup)) rules.markup = profile.markup;
   aim_last_stop(source, rules);
   if (source.grown(&Sizes::period) != 0 || source.sometimes(Feature::Repetition, 5)) {
     rules.repetition = draw_repetition(source);

@@ -1,19 +1,21 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <string>
-
 #include "chat.hpp"
 #include "fragments.hpp"
 #include "growth.hpp"
 #include "source.hpp"
+#include "whole_calls.hpp"
 
 // Draws the rest of a row for its rules: what the model says, the prompt, the budget and the steps.
 namespace tokenstop::testing::detail {
 
 inline Phrase draw_short_output(Source& source, const DrawnRules& rules) {
   Random& random = source.random;
+  if (rules.markup && !rules.eos.empty() && random.one_in(40)) {
+    Phrase calls = source.spell(whole_calls_for(*rules.markup));
+    calls.push_back(draw_eos(source, rules));
+    return calls;
+  }
   const bool has_long_stop = source.grown(&Sizes::stop_length) > 12;
   std::string opening;
   if (rules.markup && is_chat(source.profile) && !random.one_in(3)) {
@@ -86,7 +88,7 @@ inline void draw_output(Source& source, const DrawnRules& rules, bool is_short, 
   script.samples = draw_short_output(source, rules);
   if (!is_short) grow_output(source, rules, script);
   draw_prompt(source, rules, script);
-  force_closing(rules.closing, script);
+  force_closing(source, rules.closing, script);
   if (const std::size_t most = source.at_most(&Sizes::tokens, npos); script.samples.size() > most) {
     script.samples.resize(most);
     if (most != 0 && !rules.eos.empty()) script.samples.back() = draw_eos(source, rules);

@@ -1,15 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
 #include "../../profile.hpp"
-#include "../../sizes.hpp"
 #include "../lists.hpp"
 #include "../random.hpp"
 #include "tokenizer.hpp"

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <string>
-#include <vector>
-
 #include "measure.hpp"
 #include "source.hpp"
 #include "words.hpp"

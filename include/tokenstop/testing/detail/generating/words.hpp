@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <vector>
-
 #include "../lists.hpp"
 #include "../random.hpp"
 

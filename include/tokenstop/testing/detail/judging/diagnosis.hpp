@@ -1,14 +1,9 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <map>
 #include <memory>
-#include <optional>
 #include <set>
 #include <tuple>
-#include <utility>
-#include <vector>
 
 #include "run_check.hpp"
 #include "simplify.hpp"
@@ -28,6 +23,8 @@ struct Counterexample {
     if (violation.row) rows.insert(*violation.row);
   }
 };
+
+inline auto size_of(const Counterexample& example) { return size_of(example.run->scenario()); }
 
 using Counterexamples = std::map<Fault, Counterexample>;
 
@@ -51,28 +48,18 @@ inline bool same_output(const Run& left, const Run& right) {
 class Diagnoser {
  public:
   Diagnoser(const Profile& declared, const Adapter& adapter)
-      : profile_(completed(declared)), adapter_(adapter) {
-    Profile implied = profile_;
-    implied.markup = declared.markup;
-    full_markup_ = readings_of(implied).full;
-  }
+      : profile_(completed(declared)), adapter_(adapter) {}
 
   const Profile& profile() const { return profile_; }
   Aspects checked() const { return checked_; }
   bool model_was_called() const { return model_was_called_; }
-  std::size_t work() const { return work_; }
 
   /// Runs the loop, and gives what it did wrong.
   std::vector<Violation> run(const Scenario& scenario) {
-    // With no exceptions, a right loop that read on past the script would abort the check.
-    if (!TOKENSTOP_DETAIL_EXCEPTIONS && goes_on_in_full(scenario)) return {};
-    const auto latest = std::make_shared<Run>(scenario, profile_, adapter_);
-    last_run_ = latest;
+    last_run_ = std::make_shared<Run>(scenario, profile_, adapter_);
     model_was_called_ |= !last_run_->model().calls().empty();
-    work_ += work_of(scenario);
     Verdict verdict = check_run(*last_run_, profile_, checked_);
     checked_ = verdict.checked;
-    if (!verdict.violations.empty() && is_right_in_full(*latest)) return {};
     if (verdict.violations.empty() && passed_.size() < 32) passed_.push_back(scenario);
     return std::move(verdict.violations);
   }
@@ -108,7 +95,8 @@ class Diagnoser {
     Counterexample example{nullptr, last_run_, {}, {}};
     for (const Violation& violation : run(scenario)) {
       // An omission is seen only once the loop has returned that thing, and so may be seen late.
-      if (violation.fault == Fault::NotReturned || is_waived(violation.fault, profile_)) continue;
+      if (violation.fault == Fault::NotReturned || contains(profile_.waived, violation.fault))
+        continue;
       example.add(violation);
     }
     example.run = last_run_;
@@ -145,34 +133,8 @@ class Diagnoser {
   }
 
  private:
-  Script in_full(Script script) const {
-    if (!script.markup) return script;
-    script.markup->sections = full_markup_->sections;
-    if (script.markup->start == profile_.markup.start) script.markup->start = full_markup_->start;
-    return script;
-  }
-
-  bool goes_on_in_full(const Scenario& scenario) const {
-    return full_markup_ &&
-           std::any_of(scenario.rows.begin(), scenario.rows.end(), [&](const Script& row) {
-             return !ending_of(in_full(row), design_of(profile_));
-           });
-  }
-
-  /// A loop that is built on a preset reads the whole of its markup, though it has not said so.
-  bool is_right_in_full(Run& run) const {
-    if (!full_markup_) return false;
-    if (goes_on_in_full(run.scenario())) return true;
-    const std::vector<Run::Row> scripted = run.rows;
-    for (Run::Row& row : run.rows) row.script = in_full(row.script);
-    run.expect(profile_);
-    const bool is_right = check_run(run, profile_, checked_).violations.empty();
-    run.rows = std::vector(scripted);
-    return is_right;
-  }
-
   Counterexamples diagnose_simpler(const Scenario& scenario, const Violation& violation) {
-    if (const auto simpler = without_company(scenario, *violation.row)) return diagnose(*simpler);
+    if (const auto simpler = simplified(scenario, *violation.row)) return diagnose(*simpler);
     if (violation.fault != Fault::EndedBeforeMinimum) return {};
     // A limit of the loop's own ends a row within the minimum too, with no stop in sight.
     const auto plain = without_stops(scenario, profile_);
@@ -180,22 +142,16 @@ class Diagnoser {
     return found.count(Fault::EndedEarly) != 0 ? found : Counterexamples();
   }
 
-  /// For a row that is right alone and with one token a step, or that was already so.
+  /// For a row that is right in the simpler scenario, or that has none.
   Fault cause_of(const Violation& violation, const Scenario& scenario) {
     const Fault fault = violation.fault;
     if (scenario.rows.size() > 1) {
       if (is_missed_ending(fault)) return Fault::JunkAfterEnd;
       return fault == Fault::JunkLogprobs ? fault : Fault::DependsOnNeighbours;
     }
-    if (is_due_to_budget(scenario)) return Fault::WrongBudget;
+    if (scenario.rows[0].max_reasoning_tokens) return Fault::WrongBudget;
     if (is_missed_ending(fault)) return scenario.rows[0].steps.empty() ? fault : Fault::StepOverrun;
     return is_due_to_invalid_bytes(violation, scenario) ? Fault::SplitCharacter : fault;
-  }
-
-  /// The loop is right if it has no budget, and the model closes the thinking itself.
-  bool is_due_to_budget(Scenario scenario) {
-    return std::exchange(scenario.rows[0].max_reasoning_tokens, std::nullopt) &&
-           run(scenario).empty();
   }
 
   /// Text that is lost or changed at any ending, when the same scenario in ASCII passes.
@@ -212,12 +168,10 @@ class Diagnoser {
 
   Profile profile_;
   const Adapter& adapter_;
-  std::optional<PlainMarkup> full_markup_;
   std::shared_ptr<const Run> last_run_;
   std::vector<Scenario> passed_;  // the first few
   Aspects checked_;
   bool model_was_called_ = false;
-  std::size_t work_ = 0;
 };
 
 }  // namespace tokenstop::testing::detail

@@ -1,12 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <optional>
-#include <string>
 #include <type_traits>
-#include <vector>
 
 #include "../../fault.hpp"
 #include "../../profile.hpp"
@@ -196,7 +191,7 @@ class RowCheck {
     }
     require(Aspect::Sampled, returned.sampled, expected_.sampled, Fault::WrongCount);
     require(Aspect::Reason, returned.reason, *expected_.reason, Fault::WrongReason);
-    if (const std::string_view wanted = expected_.openai_finish_reason(); !wanted.empty()) {
+    if (const std::string wanted = row_.expected_finish_reason(); !wanted.empty()) {
       require(Aspect::Reason, returned.finish_reason, wanted, Fault::WrongReason);
     }
   }
@@ -297,23 +292,30 @@ class RowCheck {
     });
   }
 
-  /// What has been returned before is not skipped when it goes missing, unless there is none of it.
+  /// What is declared, or was returned before, is not skipped when it is missing.
   void check_omissions() {
     const Returned& returned = row_.returned;
-    const auto require = [&](Aspect aspect, bool is_there_or_needless) {
-      if (!is_there_or_needless && verdict_.checked[bit_of(aspect)]) {
+    const auto require = [&](Aspect aspect, bool is_there_or_needless, bool is_declared = false) {
+      if (!is_there_or_needless && (is_declared || verdict_.checked[bit_of(aspect)]))
         record(aspect, Fault::NotReturned);
-      }
     };
     require(Aspect::ReturnedText, returned.text || expected_.text.empty());
     require(Aspect::ReturnedTokens, returned.tokens || expected_.tokens.empty());
     require(Aspect::ReturnedLogprobs, returned.logprobs || expected_.tokens.empty());
     require(Aspect::Reason,
             returned.reason || returned.finish_reason || expected_.reason == Reason::Cancelled);
-    require(Aspect::MatchedStop, returned.stop_string || expected_.stop_string.empty());
-    require(Aspect::ReasoningTokens, returned.reasoning_tokens || expected_.reasoning_tokens == 0);
+    // A loop with both kinds of stop may name only its strings, as Anthropic's API does.
+    const bool owes_ids =
+        expected_.reason == Reason::StopTokens && !profile_.supports(Feature::StopStrings);
+    require(Aspect::MatchedStop,
+            owes_ids ? returned.stop_tokens.has_value()
+                     : returned.stop_string || expected_.stop_string.empty(),
+            profile_.supports(Feature::MatchedStop));
+    require(Aspect::ReasoningTokens, returned.reasoning_tokens || expected_.reasoning_tokens == 0,
+            profile_.supports(Feature::ReasoningTokens));
     require(Aspect::AnswerLogprobs,
-            returned.answer_logprobs || !contains(expected_.channels, Channel::Answer));
+            returned.answer_logprobs || !contains(expected_.channels, Channel::Answer),
+            profile_.supports(Feature::AnswerLogprobs));
   }
 
   template <class Sequence>

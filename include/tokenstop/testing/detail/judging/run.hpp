@@ -1,20 +1,15 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
-#include <string>
 #include <type_traits>
-#include <vector>
 
-#include "../../../detail/support/attempt.hpp"
-#include "../../outcome.hpp"
+#include "../../../base/detail/attempt.hpp"
 #include "../../profile.hpp"
+#include "../../scenario.hpp"
 #include "../../trial.hpp"
+#include "../generating/whole_calls.hpp"
 #include "../reference/row.hpp"
 
 namespace tokenstop::testing::detail {
@@ -74,7 +69,7 @@ inline std::vector<float> answer_logprobs_in(const Outcome& outcome,
 inline std::vector<std::string> calls_by_index(const std::map<std::size_t, std::string>& streamed) {
   std::vector<std::string> calls;
   for (const auto& [index, text] : streamed) {
-    calls.resize((std::min)(index, calls.size() + 16));
+    calls.resize((std::min)(index, calls.size() + 1));
     calls.push_back(text);
   }
   return calls;
@@ -104,23 +99,23 @@ struct Run {
     const Returned& returned;
     Outcome expected = {};
     std::vector<float> expected_logprobs = {};
+
+    /// A loop that parses calls says "stop" if what stood between their markers was none.
+    std::string expected_finish_reason() const {
+      const std::string wanted(expected.openai_finish_reason());
+      const bool is_excused = wanted == "tool_calls" && returned.finish_reason == "stop";
+      return is_excused && !surely_calls(script) ? "stop" : wanted;
+    }
   };
 
   Run(const Scenario& scenario, const Profile& profile, const Adapter& adapter)
       : name(scenario.name), trial(scenario, profile) {
     std::string message;
     if (!tokenstop::detail::attempt([&] { adapter(trial); }, message)) thrown = message;
-    for (std::size_t row = 0; row < trial.rows(); ++row) {
-      rows.push_back({model().scripts_[row], trial.streamed_[row], trial.returned_[row]});
-    }
-    expect(profile);
-  }
-
-  void expect(const Profile& profile) {
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-      Row& row = rows[index];
+    for (std::size_t index = 0; index < trial.rows(); ++index) {
+      Row& row = rows.emplace_back(
+          Row{model().scripts_[index], trial.streamed_[index], trial.returned_[index]});
       row.expected = expected_of(row.script, profile);
-      row.expected_logprobs.clear();
       const std::vector<bool> forced = forced_in(row.script);
       for (std::size_t position = 0; position < row.expected.tokens.size(); ++position) {
         row.expected_logprobs.push_back(forced[position] ? any_logprob

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <vector>
-
 #include "../generating/fit.hpp"
 #include "row_check.hpp"
 #include "run.hpp"
@@ -35,7 +30,7 @@ inline std::vector<std::vector<Feed>> expected_calls(const Run& run, const Profi
 inline void check_calls(const Run& run, const Profile& profile, Verdict& verdict) {
   const auto& calls = run.model().calls();
   const auto wanted = expected_calls(run, profile);
-  verdict.record(Aspect::Calls, unless(calls.size() <= wanted.size(), Fault::ExtraCall));
+  verdict.record(Aspect::Calls, unless(calls.size() <= wanted.size(), Fault::ExtraModelCall));
 
   const auto index_by_row = [&](const std::vector<Feed>& feeds, std::vector<const Feed*>& by_row) {
     by_row.assign(run.rows.size(), nullptr);

@@ -1,24 +1,19 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "../generating/fit.hpp"
 #include "../generating/tokenizer.hpp"
 
 // Scenarios with one thing taken out. If the loop then passes, that thing was the cause.
 namespace tokenstop::testing::detail {
 
-/// The row alone, or if it is alone, with one token a step.
-inline std::optional<Scenario> without_company(const Scenario& scenario, std::size_t row) {
+/// The row alone; or if it is alone, with one token a step, or with no thinking budget. A loop that
+/// is in the wrong section for any cause also forces at the wrong place, and runs past its script.
+inline std::optional<Scenario> simplified(const Scenario& scenario, std::size_t row) {
   Scenario simpler{scenario.name, {scenario.rows[row]}};
-  if (scenario.rows.size() > 1) return simpler;
-  if (simpler.rows[0].steps.empty()) return std::nullopt;
-  simpler.rows[0].steps.clear();
-  return simpler;
+  Script& script = simpler.rows[0];
+  const bool is_simpler = scenario.rows.size() > 1 || !std::exchange(script.steps, {}).empty() ||
+                          std::exchange(script.max_reasoning_tokens, std::nullopt);
+  return is_simpler ? std::optional(simpler) : std::nullopt;
 }
 
 /// For a row alone: as many tokens, and nothing that a minimum would have to pass over.
@@ -39,7 +34,7 @@ inline std::optional<Scenario> without_stops(Scenario scenario, const Profile& p
   return adapt_and_fit(script, profile, tokenizer) ? std::optional(scenario) : std::nullopt;
 }
 
-/// Replaces each byte of the stops, the markers of `reasoning` and the pieces, EOS aside.
+/// Replaces each byte of the stops and the pieces, EOS aside.
 template <class Replace>
 void replace_bytes(Scenario& scenario, Replace replace) {
   const auto replace_in = [&](std::string& text) {
@@ -49,10 +44,6 @@ void replace_bytes(Scenario& scenario, Replace replace) {
   for (const Script& script : scenario.rows) append(eos, script.eos);
   for (Script& script : scenario.rows) {
     std::for_each(script.stop_strings.begin(), script.stop_strings.end(), replace_in);
-    if (script.reasoning) {
-      replace_in(script.reasoning->open);
-      replace_in(script.reasoning->close);
-    }
     for (auto* samples : {&script.prompt, &script.samples}) {
       for (Sample& sample : *samples) {
         if (!contains(eos, sample.id)) replace_in(sample.piece);

@@ -44,7 +44,6 @@ inline std::pair<std::size_t, std::size_t> size_of(const Scenario& scenario) {
           static_cast<std::size_t>(script.include_stop),
           script.max_reasoning_tokens ? *script.max_reasoning_tokens + 1 : 0,
           script.closing_tokens.size(),
-          script.reasoning ? cost_of(script.reasoning->open + script.reasoning->close) : 0,
           script.repetition ? script.repetition->max_period + script.repetition->count : 0}) {
       if (number != 0) rest += per_rule + number;
     }

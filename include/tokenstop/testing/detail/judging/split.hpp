@@ -1,12 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
 #include <set>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "../../fault.hpp"
 #include "../generating/fit_chat.hpp"
@@ -32,7 +26,7 @@ class SplitCheck {
         swallows_(profile.swallows_stray_markers),
         may_stop_short_(may_stop_short) {}
 
-  /// Which kind of WrongSplit, if any.
+  /// The gravest fault, if any.
   std::optional<Fault> fault_in(const std::vector<Delivery>& deliveries) const {
     std::optional<Fault> gravest;
     for (const Delivery& delivery : deliveries) {

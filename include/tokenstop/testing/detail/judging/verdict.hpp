@@ -1,12 +1,6 @@
 #pragma once
 
-#include <array>
 #include <bitset>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string_view>
-#include <vector>
 
 #include "../../fault.hpp"
 #include "../../profile.hpp"
@@ -39,15 +33,14 @@ enum class Aspect : std::uint8_t {
 
 struct AspectInfo {
   std::string_view name;
-  Fault fault;                      // once this is waived, a wrong value may pass
-  Feature feature = Feature::None;  // without it, a report does not mention the aspect
+  Fault first, last = first;  // once one of these is waived, a wrong value may pass
 };
 
 inline constexpr std::array<AspectInfo, 19> aspects = {{
     {"streamed text", Fault::WrongOutput},
     {"streamed tokens", Fault::WrongOutput},
     {"streamed logprobs", Fault::LogprobsOutOfLine},
-    {"holdback timing", Fault::HeldTooLong},
+    {"holdback timing", Fault::ReleasedEarly, Fault::HeldTooLong},
     {"returned text", Fault::WrongOutput},
     {"returned tokens", Fault::WrongOutput},
     {"returned logprobs", Fault::LogprobsOutOfLine},
@@ -55,21 +48,17 @@ inline constexpr std::array<AspectInfo, 19> aspects = {{
     {"sampled count", Fault::WrongCount},
     {"emitted count", Fault::WrongCount},
     {"model inputs", Fault::WrongInput},
-    {"model calls", Fault::ExtraCall},
-    {"streamed channels", Fault::WrongSplit, Feature::Markup},
-    {"returned channels", Fault::WrongSplit, Feature::Markup},
-    {"matched stop", Fault::WrongStop, Feature::MatchedStop},
-    {"reasoning tokens", Fault::WrongReasoningCount, Feature::ReasoningTokens},
-    {"answer logprobs", Fault::WrongAnswerLogprobs, Feature::AnswerLogprobs},
-    {"call index", Fault::WrongCallIndex, Feature::CallIndex},
-    {"channel order", Fault::ChannelsOutOfOrder, Feature::ChannelOrder},
+    {"model calls", Fault::ExtraModelCall},
+    {"streamed channels", Fault::WrongChannel, Fault::TextAdded},
+    {"returned channels", Fault::WrongChannel, Fault::TextAdded},
+    {"matched stop", Fault::WrongStop},
+    {"reasoning tokens", Fault::WrongReasoningCount},
+    {"answer logprobs", Fault::WrongAnswerLogprobs},
+    {"call index", Fault::WrongCallIndex},
+    {"channel order", Fault::ChannelsOutOfOrder},
 }};
 
 using Aspects = std::bitset<aspects.size()>;
-
-inline bool is_waived(Fault fault, const Profile& profile) {
-  return contains(profile.waived, fault) || contains(profile.waived, listed_under(fault));
-}
 
 constexpr std::size_t bit_of(Aspect aspect) { return static_cast<std::size_t>(aspect); }
 
@@ -99,6 +88,11 @@ constexpr bool is_missed_ending(Fault fault) {
 
 constexpr bool is_early_ending(Fault fault) {
   return fault == Fault::EndedBeforeMinimum || fault == Fault::EndedEarly;
+}
+
+/// Text went astray on its way to the channels.
+constexpr bool is_wrong_split(Fault fault) {
+  return fault >= Fault::WrongChannel && fault <= Fault::WrongBlanks;
 }
 
 /// The adapter did not return.

@@ -1,11 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "../../scenario.hpp"
 #include "../lists.hpp"
 #include "marker_search.hpp"

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <cctype>
-#include <cstddef>
-#include <string>
-#include <vector>
 
 #include "../../scenario.hpp"
 #include "../lists.hpp"
@@ -59,9 +55,12 @@ inline bool is_quoted(Range range, const std::vector<Range>& quotes) {
   });
 }
 
+inline constexpr std::string_view any_word = "$name";
+
 enum class Follows { No, Maybe, Yes };
 
-/// Whether `ahead` begins with `wanted`, blanks aside, and not in the middle of a word.
+/// Whether `ahead` begins with `wanted`, blanks aside, and not in the middle of a word. In
+/// `wanted`, $name is any word.
 inline Follows follows(const std::string& ahead, bool may_grow, const std::string& wanted) {
   constexpr std::size_t max_lookahead = 512;
   const auto is_word = [](char byte) {
@@ -70,12 +69,15 @@ inline Follows follows(const std::string& ahead, bool may_grow, const std::strin
   };
   const Follows too_short = may_grow && ahead.size() < max_lookahead ? Follows::Maybe : Follows::No;
   std::size_t next = 0;
-  for (const char byte : wanted) {
-    if (std::string(blanks).find(byte) != npos) continue;
+  for (std::string rest = without_blanks(wanted); !rest.empty();) {
+    const bool is_name = rest.rfind(any_word, 0) == 0;
     next = ahead.find_first_not_of(blanks, next);
     if (next == npos) return too_short;
-    if (next >= max_lookahead || ahead[next] != byte) return Follows::No;
+    if (next >= max_lookahead || (is_name ? !is_word(ahead[next]) : ahead[next] != rest[0]))
+      return Follows::No;
     ++next;
+    while (is_name && next < max_lookahead && is_word(ahead[next])) ++next;
+    rest.erase(0, is_name ? any_word.size() : 1);
   }
   if (!is_word(ahead[next - 1])) return Follows::Yes;
   if (next == max_lookahead) return Follows::No;

@@ -1,13 +1,6 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-
-#include "../../outcome.hpp"
+#include "../../scenario.hpp"
 #include "marked_text.hpp"
 #include "utf8.hpp"
 

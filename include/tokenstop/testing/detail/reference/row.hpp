@@ -1,14 +1,8 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "../../../reason.hpp"
-#include "../../outcome.hpp"
+#include "../../../stream/reason.hpp"
 #include "../../profile.hpp"
+#include "../../scenario.hpp"
 #include "marked_text.hpp"
 #include "output.hpp"
 #include "stops.hpp"
@@ -73,7 +67,7 @@ class ReferenceRow {
 
   /// Ends the row, for this reason unless a stop string is found in what was undecided.
   void finish(Reason why) {
-    text_.end(openai_finish_reason(why) != "stop", last_token());
+    text_.end(why != Reason::Stop, last_token());
     if (ends_at_stop_string(ids_.size())) return;
     reason = why;
     end_ = Position{ids_.size(), text_.bytes().size()};
@@ -114,6 +108,7 @@ class ReferenceRow {
   }
 
   const MarkedText& text() const { return text_; }
+  std::size_t reasoning_tokens() const { return reasoning_tokens_; }
 
   std::optional<Reason> reason;
   std::string stop_string;
@@ -219,11 +214,10 @@ class ReferenceRow {
   }
 
   /// What stop strings see of a span.
-  std::vector<Range> watched(std::size_t span) const {
-    if (rules_.reasoning) return outside_reasoning(text_.bytes(), *rules_.reasoning);
+  std::optional<Range> watched(std::size_t span) const {
     if (text_.spans()[span].section->channel != Channel::Answer) return {};
     const auto [start, end] = text_.text_of(span);
-    return {{(std::max)(start, text_.origin()), (std::max)(end, text_.origin())}};
+    return Range{(std::max)(start, text_.origin()), (std::max)(end, text_.origin())};
   }
 
   Position first_held() const {
@@ -232,10 +226,8 @@ class ReferenceRow {
       for (const auto& sequence : rules_.stop_tokens) {
         held.token = (std::min)(held.token, ids_.size() - overlap(ids_, sequence));
       }
-      const std::vector<Range> stretches = watched(text_.spans().size() - 1);
-      if (!stretches.empty() && (!rules_.reasoning || stretches.back().end == npos)) {
-        held.byte = first_held_byte(text_.bytes(), {stretches.back().start, held.byte}, rules_);
-      }
+      if (const auto answer = watched(text_.spans().size() - 1))
+        held.byte = first_held_byte(text_.bytes(), {answer->start, held.byte}, rules_);
     }
     return {held.token, cut_before(held.byte)};
   }

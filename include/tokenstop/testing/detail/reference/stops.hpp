@@ -1,11 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "../../profile.hpp"
 #include "../../scenario.hpp"
 #include "marked_text.hpp"
@@ -50,23 +44,6 @@ inline bool repeats(const std::vector<Token>& ids, const Repetition& rule) {
   return false;
 }
 
-/// The stretches of text outside reasoning blocks. One that is still going on ends at npos.
-inline std::vector<Range> outside_reasoning(const std::string& bytes, const Reasoning& rule) {
-  const auto past = [&](const std::string& marker, std::size_t from) {
-    const std::size_t found = bytes.find(marker, from);
-    return found == npos ? npos : found + marker.size();
-  };
-  const auto past_block = [&](std::size_t from) {
-    return bytes.find_first_not_of(blanks, past(rule.close, from));
-  };
-  std::vector<Range> stretches;
-  for (std::size_t start = rule.starts_open ? past_block(0) : 0; start != npos;) {
-    stretches.push_back({start, past(rule.open, start)});
-    start = past_block(stretches.back().end);
-  }
-  return stretches;
-}
-
 /// Whether a match beats another, whose stop is listed no later.
 inline bool beats(Range match, Range listed_earlier, TieBreak tie_break) {
   switch (tie_break) {
@@ -80,19 +57,17 @@ inline bool beats(Range match, Range listed_earlier, TieBreak tie_break) {
 }
 
 /// The winner among the stops that lie within a stretch and have their last byte in `last_bytes`.
-inline std::optional<Range> winning_stop(const std::string& bytes,
-                                         const std::vector<Range>& stretches, Range last_bytes,
-                                         const PlainRules& rules, TieBreak tie_break) {
+inline std::optional<Range> winning_stop(const std::string& bytes, std::optional<Range> stretch,
+                                         Range last_bytes, const PlainRules& rules,
+                                         TieBreak tie_break) {
+  if (!stretch || stretch->end <= last_bytes.start) return std::nullopt;
   std::optional<Range> best;
   for (const std::string& stop : rules.stop_strings) {
     const std::size_t earliest = (std::max)(last_bytes.start + 1, stop.size()) - stop.size();
-    for (const Range stretch : stretches) {
-      if (stretch.end <= last_bytes.start) continue;
-      const std::size_t at = bytes.find(stop, (std::max)(stretch.start, earliest));
-      if (at == npos || at + stop.size() > (std::min)(stretch.end, last_bytes.end)) continue;
-      const Range match{at, at + stop.size()};
-      if (!best || beats(match, *best, tie_break)) best = match;
-    }
+    const std::size_t at = bytes.find(stop, (std::max)(stretch->start, earliest));
+    if (at == npos || at + stop.size() > (std::min)(stretch->end, last_bytes.end)) continue;
+    const Range match{at, at + stop.size()};
+    if (!best || beats(match, *best, tie_break)) best = match;
   }
   return best;
 }

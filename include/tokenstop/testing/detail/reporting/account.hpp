@@ -2,12 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <utility>
-#include <vector>
+#include <cmath>
 
 #include "../judging/diagnosis.hpp"
 #include "comparison.hpp"
@@ -16,6 +11,18 @@
 
 // Writes out a run, with what was expected beside what the loop did.
 namespace tokenstop::testing::detail {
+
+/// A logprob that passes, as any does at a forced token, is shown as the loop gave it.
+inline void compare_logprobs(const char* what, std::vector<float> due,
+                             const std::vector<float>& actual, Comparison& comparison) {
+  for (std::size_t k = 0; k < due.size(); ++k) {
+    if (k < actual.size() && same_logprob(actual[k], due[k])) due[k] = actual[k];
+  }
+  const auto show_due = [](float value) {
+    return std::isinf(value) ? "any" : fmt::format("{:.3f}", value);
+  };
+  comparison.add(what, due == actual ? show(due) : '[' + joined(due, show_due) + ']', show(actual));
+}
 
 inline Comparison compare_steps(const Run::Row& row) {
   Comparison comparison;
@@ -59,7 +66,8 @@ inline void compare_streams(const Run::Row& row, Comparison& comparison) {
   };
   add_text("text", row.streamed.text, row.expected.text);
   add("tokens", row.streamed.tokens, row.expected.tokens);
-  add("logprobs", row.streamed.logprobs, row.expected_logprobs);
+  if (const auto& log = row.streamed.logprobs)
+    compare_logprobs("streamed logprobs", row.expected_logprobs, streamed_in(*log), comparison);
   for (const Channel channel : client_channels) {
     if (!row.script.markup) break;
     add_text(std::string(channel_name(channel)), row.streamed.on(channel),
@@ -67,7 +75,7 @@ inline void compare_streams(const Run::Row& row, Comparison& comparison) {
   }
 }
 
-inline void compare_order(const Run::Row& row, Comparison& comparison) {
+inline void compare_order(const Run::Row& row, const Profile& profile, Comparison& comparison) {
   std::vector<std::string> due;
   std::vector<std::string> sent;
   const auto add = [&](std::vector<std::string>& names, Channel channel, const std::string& text) {
@@ -78,37 +86,42 @@ inline void compare_order(const Run::Row& row, Comparison& comparison) {
   };
   for (const Part& part : row.expected.parts) add(due, part.channel, part.text);
   for (const auto& [channel, text] : row.streamed.in_order) add(sent, channel, text);
-  if (due.size() > 1) comparison.add("channel order", show(due), show(sent));
-  if (const auto& calls = row.streamed.calls) {
+  if (profile.supports(Feature::ChannelOrder) && due.size() > 1)
+    comparison.add("channel order", show(due), show(sent));
+  if (const auto& calls = row.streamed.calls; calls && profile.supports(Feature::CallIndex)) {
     comparison.add("calls by index", show(tool_calls_in(row.expected)),
                    show(calls_by_index(*calls)));
   }
 }
 
-inline void compare_returned(const Run::Row& row, Comparison& comparison) {
+inline void compare_returned(const Run::Row& row, const Profile& profile, Comparison& comparison) {
   const Outcome& expected = row.expected;
   const Returned& returned = row.returned;
   comparison.add_if_reported("returned text", expected.text, returned.text);
   comparison.add_if_reported("returned tokens", expected.tokens, returned.tokens);
-  comparison.add_if_reported("returned logprobs", row.expected_logprobs, returned.logprobs);
+  if (returned.logprobs)
+    compare_logprobs("returned logprobs", row.expected_logprobs, *returned.logprobs, comparison);
   if (row.script.markup) {
     comparison.add_if_reported("returned reasoning", text_on(Channel::Reasoning, expected.parts),
                                returned.reasoning);
     comparison.add_if_reported("returned answer", text_on(Channel::Answer, expected.parts),
                                returned.answer);
     comparison.add_if_reported("returned calls", tool_calls_in(expected), returned.tool_calls);
+  }
+  if (profile.supports(Feature::ReasoningTokens))
     comparison.add_if_reported("reasoning tokens", expected.reasoning_tokens,
                                returned.reasoning_tokens);
-    comparison.add_if_reported("answer logprobs",
-                               answer_logprobs_in(expected, row.expected_logprobs),
-                               returned.answer_logprobs);
+  if (profile.supports(Feature::AnswerLogprobs) && returned.answer_logprobs) {
+    compare_logprobs("answer logprobs", answer_logprobs_in(expected, row.expected_logprobs),
+                     *returned.answer_logprobs, comparison);
   }
-  comparison.add_if_reported("stop string", expected.stop_string, returned.stop_string);
-  if (expected.reason != Reason::Eos)
-    comparison.add_if_reported("stop tokens", expected.stop_tokens, returned.stop_tokens);
+  if (profile.supports(Feature::MatchedStop)) {
+    comparison.add_if_reported("stop string", expected.stop_string, returned.stop_string);
+    if (expected.reason != Reason::Eos)
+      comparison.add_if_reported("stop tokens", expected.stop_tokens, returned.stop_tokens);
+  }
   comparison.add_if_reported("reason", *expected.reason, returned.reason);
-  comparison.add_if_reported("finish reason", std::string(expected.openai_finish_reason()),
-                             returned.finish_reason);
+  comparison.add_if_reported("finish reason", row.expected_finish_reason(), returned.finish_reason);
   comparison.add_if_reported("sampled", expected.sampled, returned.sampled);
   comparison.add_if_reported("emitted", expected.emitted(), returned.emitted);
 }
@@ -137,13 +150,13 @@ inline std::string describe(const Script& script) {
   return text;
 }
 
-inline std::string account_of_row(const Run& run, const Run::Row& row) {
+inline std::string account_of_row(const Run& run, const Run::Row& row, const Profile& profile) {
   Comparison comparison;
   // With no call of the model, nothing says in which step a callback came.
   if (!run.model().calls().empty()) comparison.add_series(compare_steps(row));
   compare_streams(row, comparison);
-  if (row.script.markup) compare_order(row, comparison);
-  compare_returned(row, comparison);
+  if (row.script.markup) compare_order(row, profile, comparison);
+  compare_returned(row, profile, comparison);
   return describe(row.script) + comparison.table();
 }
 
@@ -201,7 +214,7 @@ inline std::string account_of(const Counterexample& example, const Profile& prof
   const Run& run = *example.run;
   std::string text = account_of_sizes(run, profile);
   text += for_shown_rows(run, example.rows.empty() ? 0 : *example.rows.begin(),
-                         [&](const Run::Row& row) { return account_of_row(run, row); });
+                         [&](const Run::Row& row) { return account_of_row(run, row, profile); });
   if (example.where[bit_of(Aspect::Calls)] || example.where[bit_of(Aspect::Inputs)]) {
     text += account_of_calls(run, profile);
   }

@@ -71,11 +71,6 @@ inline std::string json_rules(const PlainRules& rules) {
   add(rules.min_tokens != 0, "min_tokens", rules.min_tokens);
   add(rules.include_eos, "include_eos", true);
   add(rules.include_stop, "include_stop", true);
-  if (const auto& rule = rules.reasoning) {
-    add(true, "reasoning",
-        fmt::format(R"({{"open": {}, "close": {}, "starts_open": {}}})", json_bytes(rule->open),
-                    json_bytes(rule->close), rule->starts_open));
-  }
   if (const auto& rule = rules.repetition) {
     add(true, "repetition",
         fmt::format(R"({{"min_period": {}, "max_period": {}, "count": {}}})", rule->min_period,

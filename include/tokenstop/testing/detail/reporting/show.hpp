@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "../../../detail/support/escape.hpp"
+#include "../../../base/detail/escape.hpp"
 #include "../../../format.hpp"
+#include "../../profile.hpp"
 #include "../../scenario.hpp"
-#include "../../sizes.hpp"
 
 // Values as a report shows them. A model's text is always escaped.
 namespace tokenstop::testing::detail {

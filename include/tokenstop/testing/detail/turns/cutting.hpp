@@ -1,12 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "../../parser_profile.hpp"
 #include "../lists.hpp"
 #include "../random.hpp"
@@ -14,7 +7,7 @@
 
 namespace tokenstop::testing::detail::turns {
 
-using Cuts = std::vector<std::size_t>;  // offsets, in rising order
+using Cuts = std::vector<std::size_t>;  // offsets, in order; one that comes twice is an empty piece
 
 /// Cuts one text into pieces, in the ways that a profile allows.
 class Cutter {
@@ -23,6 +16,7 @@ class Cutter {
       : text_(text),
         splits_(!contains(without, TurnFeature::SplitMarkers)),
         joins_(!contains(without, TurnFeature::JoinedMarkers)),
+        has_empty_pieces_(!contains(without, TurnFeature::EmptyPieces)),
         joints_(text.size() + 1, Joint::InCharacter) {
     for (std::size_t at = 0; at < text.size();) {
       const std::string_view unit = unit_at(text, at, format);
@@ -48,14 +42,24 @@ class Cutter {
     });
   }
 
+  static Cuts with_empty_pieces(Cuts cuts, Random& random) {
+    for (const std::size_t at : Cuts(cuts)) {
+      if (random.one_in(4)) cuts.push_back(at);
+    }
+    std::sort(cuts.begin(), cuts.end());
+    return cuts;
+  }
+
   /// At those of `cuts` that are allowed, and wherever the text must be cut.
   std::vector<std::string> pieces(const Cuts& cuts) const {
     std::vector<std::string> pieces;
     std::size_t begin = 0;
     for (std::size_t at = 1; at <= text_.size(); ++at) {
       const bool must_cut = at == text_.size() || (!joins_ && joints_[at] == Joint::ByToken);
-      if (!must_cut && !(may_cut(at) && std::binary_search(cuts.begin(), cuts.end(), at))) continue;
+      const auto [first, end] = std::equal_range(cuts.begin(), cuts.end(), at);
+      if (!must_cut && !(may_cut(at) && first != end)) continue;
       pieces.push_back(text_.substr(begin, at - begin));
+      if (has_empty_pieces_ && end - first > 1) pieces.emplace_back();
       begin = at;
     }
     return pieces;
@@ -80,6 +84,7 @@ class Cutter {
   std::string text_;
   bool splits_;
   bool joins_;
+  bool has_empty_pieces_;
   std::vector<Joint> joints_;  // what stands between each byte and the one before it
 };
 

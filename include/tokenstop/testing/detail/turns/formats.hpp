@@ -31,13 +31,14 @@ struct Arguments {
 };
 
 enum Trait : unsigned {
-  Opened = 1U,    // a prompt may open the thinking
-  Before = 2U,    // text may stand before the calls,
-  After = 4U,     // or after them
-  Single = 8U,    // a turn has one call at most
-  Headed = 16U,   // messages have headers, whose tokens no text may mention
-  Inside = 32U,   // calls may stand in the thinking
-  Pythonic = 64U  // some of its templates write True, False and None, outside arrays and objects
+  Opened = 1U,     // a prompt may open the thinking
+  Before = 2U,     // text may stand before the calls,
+  After = 4U,      // or after them
+  Single = 8U,     // a turn has one call at most
+  Headed = 16U,    // messages have headers, whose tokens no text may mention
+  Inside = 32U,    // calls may stand in the thinking
+  Pythonic = 64U,  // some of its templates write True, False and None, outside arrays and objects
+  Unmarked = 128U  // no special token opens a call, so only its exact form tells it from text
 };
 
 struct Format {
@@ -62,6 +63,8 @@ struct Format {
 #define TOKENSTOP_BEGIN(noun) TOKENSTOP_TOOL(noun TOKENSTOP_LOW "begin")
 #define TOKENSTOP_END(noun) TOKENSTOP_TOOL(noun TOKENSTOP_LOW "end")
 #define TOKENSTOP_DSML TOKENSTOP_BAR "DSML" TOKENSTOP_BAR
+#define TOKENSTOP_GCML TOKENSTOP_BAR "GCML" TOKENSTOP_BAR
+#define TOKENSTOP_STEP(words) "<" TOKENSTOP_BAR "tool_" words TOKENSTOP_BAR ">"
 #define TOKENSTOP_DSML_CALLS(tag, dsml)                                                     \
   {"\n\n<" dsml tag ">\n", "<" dsml "invoke name=\"$name\">\n$args</" dsml "invoke>\n", "", \
    "</" dsml tag ">"},                                                                      \
@@ -106,6 +109,8 @@ inline const std::vector<Format>& formats() {
       "<|tool_calls_section_end|>", "<|tool_call_begin|>", "<|tool_call_argument_begin|>",
       "<|tool_call_end|>"};
   static const Tokens mistral_tokens = {"[THINK]", "[/THINK]", "[TOOL_CALLS]", "[CALL_ID]", "[ARGS]"};
+  static const Tokens longcat_tokens = {"<think>", "</think>", "<longcat_tool_call>",
+      "</longcat_tool_call>"};
   static const Tokens harmony_tokens = {"<|start|>", "<|channel|>", "<|constrain|>", "<|message|>",
       "<|end|>"};
 
@@ -151,10 +156,10 @@ inline const std::vector<Format>& formats() {
     {"granite", "phrases", granite, {"Here is my thought process:\n", "\nHere is my response:\n"},
      {}, {"<|tool_call|>[", object, ", ", "]"}, {}, Before, {"<|tool_call|>"}},
 
-    {"llama3", "bare", llama3, {}, {}, {"", llama_object}, {}, Single, {"<|python_tag|>"}},
+    {"llama3", "bare", llama3, {}, {}, {"", llama_object}, {}, Single | Unmarked, {"<|python_tag|>"}},
     {"llama3", "marked", llama3, {}, {}, {"<|python_tag|>", llama_object}, {}, Single | Before,
      {"<|python_tag|>"}},
-    {"llama4", "bare", llama4, {}, {}, {"[", "$name($args)", ", ", "]"}, keywords, 0, {}},
+    {"llama4", "bare", llama4, {}, {}, {"[", "$name($args)", ", ", "]"}, keywords, Unmarked, {}},
     {"llama4", "marked", llama4, {}, {},
      {"<|python_start|>[", "$name($args)", ", ", "]<|python_end|>"}, keywords, Before,
      {"<|python_start|>", "<|python_end|>"}},
@@ -208,7 +213,8 @@ inline const std::vector<Format>& formats() {
      {"$key=$literal", &python, ", "}, Opened | around,
      {"<think>", "</think>", "<|tool_call_start|>", "<|tool_call_end|>"}},
     {"minicpm5", "", chatml, think_lines, {}, {"\n", R"(<function name="$name">$args</function>)", "\n"},
-     {R"(<param name="$key">$cdata</param>)", &python}, Opened | around, {"<think>", "</think>"}},
+     {R"(<param name="$key">$cdata</param>)", &python}, Opened | Unmarked | around,
+     {"<think>", "</think>"}},
     {"olmo3", "", chatml, think, {}, {"<function_calls>", "$name($args)", "\n", "</function_calls>"},
      keywords, Opened | around, {"<function_calls>", "</function_calls>"}},
     {"phi4", "", "<|assistant|>", think, {}, {"<|tool_call|>[", object, ", ", "]<|/tool_call|>"}, {},
@@ -221,6 +227,71 @@ inline const std::vector<Format>& formats() {
      Opened | Before, qwen_tokens},
     {"glm4v", "", "<|assistant|>\n", think, {"<answer>", "</answer>"}, glm, glm_tags, 0,
      {"<think>", "</think>", "<answer>", "</answer>"}},
+
+    {"hy3", "", chatml, think, {},
+     {"<tool_calls>\n", "<tool_call>$name<tool_sep>\n$args</tool_call>\n", "", "</tool_calls>"},
+     glm_tags, Opened | Before, {"<think>", "</think>", "<tool_calls>", "</tool_calls>", "<tool_sep>"}},
+    {"hy4", "", chatml, {"<think:opensource>", "</think:opensource>"}, {},
+     {"<tool_calls:opensource>", "<tool_call:opensource>$name$args</tool_call:opensource>", "",
+      "</tool_calls:opensource>"},
+     {"<arg_key:opensource>$key</arg_key:opensource><arg_value:opensource>$raw</arg_value:opensource>"},
+     Opened | Before, {"<think:opensource>", "</think:opensource>", "<tool_calls:opensource>",
+                       "</tool_calls:opensource>"}},
+    {"k2-horizon", "", chatml, think, {},
+     {"<ifm|tool_calls>", "<ifm|tool_call>$name$args</ifm|tool_call>", "", "</ifm|tool_calls>"},
+     {"<ifm|arg_key>$key</ifm|arg_key><ifm|arg_value>$raw</ifm|arg_value>"}, Opened | Before,
+     {"<think>", "</think>", "<ifm|tool_calls>", "</ifm|tool_calls>"}},
+    {"longcat", "tags", chatml, think, {}, {"", "<longcat_tool_call>$name$args</longcat_tool_call>"},
+     {"<longcat_arg_key>$key</longcat_arg_key><longcat_arg_value>$raw</longcat_arg_value>"},
+     Opened | around, longcat_tokens},
+    {"longcat", "json", chatml, think, {},
+     {"", R"(<longcat_tool_call>{"name": "$name", "arguments": $args}</longcat_tool_call>)"}, {},
+     Opened | around, longcat_tokens},
+    {"dots", "", chatml, think, {},
+     {"<dots_function_call>", R"(<invoke name="$name">$args</invoke>)", "", "</dots_function_call>"},
+     {"<parameter name=\"$key\">\n$raw\n</parameter>"}, Opened | Before,
+     {"<think>", "</think>", "<dots_function_call>", "</dots_function_call>"}},
+    {"step3", "", chatml, think, {},
+     {TOKENSTOP_STEP("calls_begin"), TOKENSTOP_STEP("call_begin")
+      R"(<steptml:invoke name="$name">$args</steptml:invoke>)" TOKENSTOP_STEP("call_end"),
+      TOKENSTOP_STEP("sep"), TOKENSTOP_STEP("calls_end")},
+     {R"(<steptml:parameter name="$key">$raw</steptml:parameter>)"}, Opened | Before,
+     {"<think>", "</think>", TOKENSTOP_STEP("calls_begin"), TOKENSTOP_STEP("calls_end")}},
+    {"gigachat3", "", "assistant<|role_sep|>\n", {}, {}, {"<|function_call|>", object}, {},
+     Single | Before, {"<|function_call|>"}},
+    {"gigachat3.5", "", chatml, think, {}, TOKENSTOP_DSML_CALLS("tool_calls", TOKENSTOP_GCML),
+     Opened | Before, {"<think>", "</think>", TOKENSTOP_GCML}},
+    {"internlm", "", chatml, think, {},
+     {"", "<|action_start|><|plugin|>\n{\"name\": \"$name\", \"parameters\": $args}<|action_end|>"}, {},
+     Opened | around, {"<think>", "</think>", "<|action_start|>", "<|action_end|>"}},
+    {"functools", "", llama3, {}, {}, {"functools[", object, ", ", "]"}, {}, Unmarked | Before, {}},
+    {"pythonic", "bare", llama3, {}, {}, {"[", "$name($args)", ", ", "]"},
+     {"$key=$literal", &python, ", "}, Unmarked, {}},
+    {"functionary", "", llama3, {}, {}, {"", "<function=$name>$args</function>"}, {},
+     Unmarked | Before, {}},
+    {"functiongemma", "", "<start_of_turn>model\n", {}, {},
+     {"", "<start_function_call>call:$name$args<end_function_call>"}, {"", &function_gemma}, around,
+     {"<start_function_call>", "<end_function_call>", function_gemma.quote}},
+    {"inkling", "", "<|message_model|>", {"<|content_thinking|>", "<|end_message|><|message_model|>"},
+     {"<|content_text|>", "<|end_message|>"},
+     {"", R"($name<|content_invoke_tool_json|>{"name": "$name", "args": $args}<|end_message|>)",
+      "<|message_model|>"}, {}, Headed | Unmarked,
+     {"<|content_thinking|>", "<|content_text|>", "<|content_invoke_tool_json|>", "<|end_message|>",
+      "<|message_model|>"}},
+    {"solar-open", "", "<|begin|>assistant", {"<|think|>", "<|end|><|begin|>assistant"}, {"<|content|>"},
+     {"<|tool_calls|>",
+      "<|tool_call:begin|>$id<|tool_call:name|>$name<|tool_call:args|>$args<|tool_call:end|>"}, {},
+     Headed, {"<|think|>", "<|end|>", "<|begin|>", "<|content|>", "<|tool_calls|>"}},
+    // Its calls nest their values in tags, which no row here can spell.
+    {"minimax-m3", "", "]~b]ai\n", {"<mm:think>", "</mm:think>"}, {}, {}, {}, Opened,
+     {"<mm:think>", "</mm:think>"}},
+    {"minimax-m1", "", chatml, think_lines, {}, {"<tool_calls>\n", object, "\n", "\n</tool_calls>"}, {},
+     Opened | around, {}},
+    {"apriel", "", "<|assistant|>\n", {"Here are my reasoning steps:\n", "\n"},
+     {"[BEGIN FINAL RESPONSE]\n", "\n[END FINAL RESPONSE]"},
+     {"[BEGIN FINAL RESPONSE]\n<tool_calls>[", object, ", ", "]</tool_calls>\n[END FINAL RESPONSE]"},
+     {}, 0, {}},
+    {"plain", "", "", {}, {}, {}, {}, 0, {}},
   };
   return all;
 }
@@ -232,6 +303,8 @@ inline const std::vector<Format>& formats() {
 #undef TOKENSTOP_BEGIN
 #undef TOKENSTOP_END
 #undef TOKENSTOP_DSML
+#undef TOKENSTOP_GCML
+#undef TOKENSTOP_STEP
 #undef TOKENSTOP_DSML_CALLS
 
 }  // namespace tokenstop::testing::detail::turns

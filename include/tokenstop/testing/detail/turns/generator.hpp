@@ -1,16 +1,12 @@
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
+#include <set>
 
 #include "../../parser_profile.hpp"
 #include "../../parser_trial.hpp"
 #include "../lists.hpp"
 #include "../random.hpp"
+#include "doubts.hpp"
 #include "writer.hpp"
 
 namespace tokenstop::testing::detail::turns {
@@ -66,28 +62,57 @@ class TurnGenerator {
   TurnGenerator(const Format& format, std::vector<TurnFeature> without, Random& random)
       : format_(format), without_(std::move(without)), random_(random) {}
 
+  std::set<TurnFeature> used;
+
+  /// Sometimes, a turn with one of the doubts that the profile has.
+  std::optional<Turn> doubtful_turn(const std::vector<TurnFeature>& also) {
+    const Doubt& doubt = doubts[random_.below(std::size(doubts))];
+    const bool is_asked = doubt.feature < TurnFeature::Examples || contains(also, doubt.feature);
+    const bool has_calls = !format_.calls.each.empty() && !contains(without_, TurnFeature::Calls);
+    if (!is_asked || !has_calls || contains(without_, doubt.feature) || !random_.one_in(3) ||
+        (doubt.needs_reasoning && contains(without_, TurnFeature::Reasoning)))
+      return std::nullopt;
+    Turn turn{&format_};
+    turn.is_fixed = true;
+    turn.calls = {
+        {"get_weather",
+         {Type::Object, "", {text_argument("city", "Oslo"), {Type::Integer, "3", {}, "days"}}}}};
+    if (!doubt.make(turn, random_)) return std::nullopt;
+    used.insert(doubt.feature);
+    return turn;
+  }
+
   Turn turn() {
     Turn turn{&format_,
               random_.pick(std::array{&spaced_json, &compact_json, &ascii_json, &indented_json})};
     turn.has_python_scalars = format_.has(Pythonic) && random_.one_in(2);
-    mentions_ = sometimes(TurnFeature::MarkersInText, 4) && !format_.has(Headed);
+    mentions_ =
+        !format_.has(Headed) && !format_.tokens.empty() && sometimes(TurnFeature::MarkersInText, 4);
     if (!format_.thinking.open.empty() && usually(TurnFeature::Reasoning)) think(turn);
     if (!format_.calls.each.empty() && usually(TurnFeature::Calls)) turn.calls = calls();
     if (turn.calls.empty() || (format_.has(Before) && sometimes(TurnFeature::TextBeforeCalls, 2)))
       turn.answer = random_.one_in(20) ? "" : prose(turn.thinking != Thinking::None);
     if (!turn.calls.empty() && format_.has(After) && sometimes(TurnFeature::TextAfterCalls, 4))
       turn.after_calls = prose(turn.thinking != Thinking::None);
+    // A call after a fence may be an example, unless the turn ends and the fence never closed.
+    const bool is_fenced = !turn.calls.empty() && turn.answer.find("```") != npos;
+    if (is_fenced && contains(turn.after_calls, '`')) turn.after_calls = "ok";
     if (!turn.calls.empty()) stray(turn);
-    if (turn.slip == Slip::None && sometimes(TurnFeature::CutTurns, 5))
+    if (turn.slip == Slip::None && !is_fenced && sometimes(TurnFeature::CutTurns, 5))
       turn.cap = random_.below(WrittenTurn(turn).text.size() + 1);
     return turn;
   }
 
  private:
-  bool sometimes(TurnFeature feature, std::size_t one_in) {
-    return !contains(without_, feature) && random_.one_in(one_in);
+  bool uses(TurnFeature feature, bool is_drawn) {
+    if (!is_drawn || contains(without_, feature)) return false;
+    used.insert(feature);
+    return true;
   }
-  bool usually(TurnFeature feature) { return !contains(without_, feature) && !random_.one_in(3); }
+  bool sometimes(TurnFeature feature, std::size_t one_in) {
+    return uses(feature, random_.one_in(one_in));
+  }
+  bool usually(TurnFeature feature) { return uses(feature, !random_.one_in(3)); }
 
   void think(Turn& turn) {
     turn.thinking = Thinking::Written;
@@ -98,27 +123,52 @@ class TurnGenerator {
   }
 
   void stray(Turn& turn) {
-    const bool has_thinking = turn.thinking >= Thinking::Written;
-    if (format_.has(Inside) && has_thinking && sometimes(TurnFeature::CallsInThinking, 5)) {
+    // A closer in a value may end the thinking that its call stands in.
+    const auto has_closer = [&](const Call& call) {
+      return spell(call.arguments, gemma).find(tokenstop::detail::trim(format_.thinking.close)) !=
+             npos;
+    };
+    const bool has_room = format_.has(Inside) && turn.thinking >= Thinking::Written &&
+                          std::none_of(turn.calls.begin(), turn.calls.end(), has_closer);
+    if (has_room && sometimes(TurnFeature::CallsInThinking, 5)) {
       turn.slip =
           random_.pick(std::array{Slip::Sketch, Slip::LateThinkingEnd, Slip::NoThinkingEnd});
       if (turn.calls_in_thinking()) turn.answer = turn.after_calls = "";
-    } else if (format_.variant != "bare" && sometimes(TurnFeature::Slips, 5)) {
-      slip(turn);  // with no opening marker, only its exact form tells a call from an answer
+    } else if (!format_.has(Unmarked) && sometimes(TurnFeature::Slips, 4)) {
+      slip(turn);
     }
   }
 
-  /// One of four, if the format has room for it.
+  /// In tags, with no tag of the form's own between them and the call's closer.
+  bool ends_with_arguments() const {
+    const std::string_view each = format_.calls.each;
+    return !format_.arguments.each.empty() &&
+           contains(format_.tokens, each.substr(each.find("$args") + 5));
+  }
+
+  /// One of six, if the format has room for it.
   void slip(Turn& turn) {
     const std::string_view each = format_.calls.each;
     const std::size_t name_at = each.find("$name");
     const bool is_name_bare =
         name_at == 0 || each.find_first_of("\"=.:", name_at - 1) != name_at - 1;
-    const std::size_t kind = random_.below(4);
+    const std::size_t kind = random_.below(6);
     if (kind == 0 && each.find(leading_name) != npos) turn.slip = Slip::NameLast;
     if (kind == 1 && each.find(": $args") != npos) turn.slip = Slip::ArgumentsInString;
     if (kind == 2 && !format_.has(Headed) && turn.after_calls.empty()) turn.slip = Slip::NoCloser;
+    // Where only the closer ends the arguments, a call without it is whole if it has them all.
+    if (turn.slip == Slip::NoCloser && ends_with_arguments()) {
+      turn = {&format_};
+      turn.calls = {write_file("a")};
+      turn.slip = Slip::NoCloser;
+      turn.is_fixed = true;
+    }
     if (kind == 3 && !is_name_bare) turn.calls.back() = simple_call("not_offered");
+    if (kind == 4) turn.slip = Slip::NoLineFeed;
+    if (kind == 5 && each.find(arguments_member) != npos) {
+      turn.slip = Slip::NoArguments;
+      turn.calls.back() = {"now", {}};
+    }
   }
 
   std::vector<Call> calls() {
@@ -151,6 +201,8 @@ class TurnGenerator {
     };
     if (type == Type::Null) return {type, "null"};
     if (type == Type::Boolean) return one_of("true", "false");
+    if (type == Type::Integer && sometimes(TurnFeature::LongIntegers, 6))
+      return one_of("18446744073709551617", "-123456789012345678901234567890");
     if (type == Type::Integer) return one_of("0", "3", "-7", "120", "9007199254740993");
     if (type == Type::Number) return one_of("2.5", "-0.125", "1e-05", "3.141592653589793");
     if (type == Type::String && sometimes(TurnFeature::AmbiguousStrings, 4)) {
@@ -175,7 +227,8 @@ class TurnGenerator {
       markers = {"</function>", "</invoke>"};
       // What ends a raw value cannot be in one.
       for (const std::string_view token : format_.tokens) {
-        if (format_.arguments.each.find(token) == npos && token != gemma.quote)
+        if (format_.arguments.each.find(token) == npos && token != gemma.quote &&
+            token != function_gemma.quote)
           markers.push_back(token);
       }
       if (format_.tokens.empty() && !format_.thinking.close.empty())

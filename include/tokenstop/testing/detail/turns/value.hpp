@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "../../../detail/support/utf8.hpp"
+#include "../../../base/detail/utf8.hpp"
 
 // A call's arguments, and the ways in which models spell them.
 namespace tokenstop::testing::detail::turns {
@@ -39,6 +39,7 @@ inline constexpr Notation indented_json = {"\"", ",", ": ", false, false, false,
 inline constexpr Notation python = {"'", ", ", ": ", true};
 inline constexpr Notation double_quoted_python = {"\"", ", ", ": ", true};
 inline constexpr Notation gemma = {"<|\"|>", ",", ":", false, false, true};
+inline constexpr Notation function_gemma = {"<escape>", ",", ":", false, false, true};
 
 inline std::string unicode_escape(std::uint32_t code) {
   if (code < 0x10000) return fmt::format("\\u{:04x}", code);

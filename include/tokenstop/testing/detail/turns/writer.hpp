@@ -1,19 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cassert>
-#include <cstddef>
-#include <cstdint>
 #include <initializer_list>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
-#include "../../../channel.hpp"
-#include "../../../detail/support/text.hpp"
-#include "../../../detail/support/utf8.hpp"
+#include "../../../base/detail/text.hpp"
+#include "../../../base/detail/utf8.hpp"
+#include "../../../stream/channel.hpp"
 #include "../lists.hpp"
 #include "formats.hpp"
 #include "value.hpp"
@@ -28,6 +20,9 @@ enum class Slip : std::uint8_t {
   NameLast,
   ArgumentsInString,
   NoCloser,
+  NoArguments,  // a call that has none lacks their key
+  NoLineFeed,   // after the marker that opens a call, or the thinking
+  RepeatedHeader,
   Sketch,           // a call in mid-thought, which is only reasoning
   LateThinkingEnd,  // the thinking closes after the calls,
   NoThinkingEnd,    // or never
@@ -50,6 +45,9 @@ struct Turn {
   std::size_t cap = npos;  // in bytes
   bool has_python_scalars = false;
   Slip slip = Slip::None;
+  bool is_fixed = false;     // with a word less it would mean something else, so it is not shrunk
+  std::string damaged = {};  // what the model writes instead. A parser need not make out its calls,
+  std::string kept = {};     // but if this word of it is set, the client must get that somewhere
 
   bool calls_in_thinking() const {
     return slip >= Slip::LateThinkingEnd && thinking >= Thinking::Written && !calls.empty();
@@ -102,6 +100,15 @@ inline std::string write_arguments(const Value& arguments, const Turn& turn) {
 }
 
 inline constexpr std::string_view leading_name = R"("name": "$name", )";
+inline constexpr std::string_view arguments_member = R"(, "arguments": $args)";
+
+/// A pattern that begins with a marker, as the turn writes it.
+inline std::string opening(std::string_view pattern, const Turn& turn) {
+  std::string text(pattern);
+  const std::size_t end = text.find('>');
+  if (turn.slip == Slip::NoLineFeed && end != npos && text[end + 1] == '\n') text.erase(end + 1, 1);
+  return text;
+}
 
 inline Stretch write_call(const Turn& turn, std::size_t index) {
   const auto fill = [&](std::string_view pattern) {
@@ -112,11 +119,14 @@ inline Stretch write_call(const Turn& turn, std::size_t index) {
                             {"$id", fmt::format("call{:05}", index)}});
   };
   constexpr std::string_view args = "$args";
-  std::string each(turn.format->calls.each);
+  std::string each = opening(turn.format->calls.each, turn);
   if (turn.slip == Slip::NameLast) {
     each.erase(each.find(leading_name), leading_name.size());
     each.insert(each.find(args) + args.size(), R"(, "name": "$name")");
   }
+  if (turn.slip == Slip::NoArguments && turn.calls[index].arguments.items.empty())
+    return {Channel::ToolCall,
+            fill(each.erase(each.find(arguments_member), arguments_member.size()))};
   const std::size_t at = each.find(args);
   return {Channel::ToolCall, fill(each), fill(each.substr(0, at)).size() + 1,
           fill(each.substr(0, at + args.size())).size()};
@@ -131,13 +141,17 @@ inline std::string_view calls_opener(const Format& format, bool follows_text) {
   return follows_text ? format.calls.open : tokenstop::detail::skip_blanks(format.calls.open);
 }
 
+/// A call with all of its markers, as a text may quote it.
+inline std::string quoted_call(const Format& format) {
+  Turn turn{&format};
+  turn.calls = {simple_call("get_weather")};
+  return fmt::format("{}{}{}", calls_opener(format, false), write_call(turn, 0).text,
+                     format.calls.close);
+}
+
 inline std::string write_reasoning(const Turn& turn) {
   if (turn.slip != Slip::Sketch) return turn.reasoning;
-  Turn sketch{turn.format};
-  sketch.calls = {simple_call("get_weather")};
-  return fmt::format("{}{}{}{} No.", turn.reasoning,
-                     calls_opener(*turn.format, !turn.reasoning.empty()),
-                     write_call(sketch, 0).text, turn.format->calls.close);
+  return turn.reasoning + (turn.reasoning.empty() ? "" : "\n") + quoted_call(*turn.format) + " No.";
 }
 
 /// Takes away the token that ends a text, if one does.
@@ -154,7 +168,8 @@ inline std::vector<Stretch> write_stretches(const Turn& turn) {
   const auto add = [&](Channel channel, std::string_view text) {
     stretches.push_back({channel, std::string(text), channel == Channel::Hidden ? npos : 0});
   };
-  if (turn.thinking == Thinking::Written) add(Channel::Hidden, format.thinking.open);
+  if (turn.thinking == Thinking::Written || turn.slip == Slip::RepeatedHeader)
+    add(Channel::Hidden, opening(format.thinking.open, turn));
   if (turn.thinking >= Thinking::Written) {
     add(Channel::Reasoning, write_reasoning(turn));
     if (!turn.calls_in_thinking()) add(Channel::Hidden, format.thinking.close);
@@ -165,7 +180,8 @@ inline std::vector<Stretch> write_stretches(const Turn& turn) {
     add(Channel::Hidden, format.answer.close);
   }
   if (!turn.calls.empty()) {
-    add(Channel::Hidden, calls_opener(format, !turn.answer.empty() || turn.calls_in_thinking()));
+    add(Channel::Hidden,
+        opening(calls_opener(format, !turn.answer.empty() || turn.calls_in_thinking()), turn));
     for (std::size_t index = 0; index < turn.calls.size(); ++index) {
       if (index != 0) add(Channel::Hidden, format.calls.separator);
       stretches.push_back(write_call(turn, index));
@@ -210,6 +226,7 @@ struct WrittenTurn {
       stretches.push_back(std::move(stretch));
       if (is_cut) break;
     }
+    if (!turn.damaged.empty()) text = turn.damaged;
   }
 
   std::string prompt;

@@ -1,0 +1,7 @@
+_tokenstop_provide(c REQUIRED)
+target_link_libraries(tokenstop_c PRIVATE tokenstop_development)
+add_executable(c_test c_test.c)
+target_link_libraries(c_test PRIVATE tokenstop::c)
+set_target_properties(c_test PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c_test PRIVATE $<TARGET_PROPERTY:tokenstop_development,INTERFACE_COMPILE_OPTIONS>)
+tokenstop_test(c quick c_test)

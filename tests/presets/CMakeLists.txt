@@ -1,1 +1,0 @@
-tokenstop_suite(presets quick presets_test.cpp)
