@@ -118,7 +118,7 @@ inline tokenstop::testing::Script fuzzed_script(FuzzedDataProvider& data) {
     script.samples.push_back({id(), fuzzed_piece(data, markers)});
     script.steps.push_back(1 + up_to(3));
   }
-  // The reference drops a hidden token before it looks for stops.
-  while (tokenstop::testing::detail::spells_hidden_token(script)) script.stop_strings.pop_back();
+  // The reference drops markers and hidden tokens before it looks for stops.
+  while (tokenstop::testing::detail::has_joined_stop(script)) script.stop_strings.pop_back();
   return script;
 }

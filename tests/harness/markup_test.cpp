@@ -122,7 +122,8 @@ TEST_CASE("BatchDecodeLoop passes with every feature of a chat") {
       check(profile, differential::loop_adapter(profile), {1, SCENARIOS / 8 + 300});
   CHECK_THAT(report, Passes());
   CHECK(report.skipped ==
-        std::vector<std::string_view>{"streamed channels", "call index", "channel order"});
+        std::vector<std::string_view>{"streamed channels", "call index", "channel order",
+                                      "stops with a marker or a hidden token and more"});
 }
 
 TEST_CASE("a loop that keeps blanks and sees markers as tokens passes, if it says so") {

@@ -37,8 +37,8 @@ class RandomChat {
       const std::size_t last = 1 + below(script.samples.size() - 1);
       script.stop_tokens.push_back({script.samples[last - 1].id, script.samples[last].id});
     }
-    // The reference drops a hidden token before it looks for stops.
-    while (tokenstop::testing::detail::spells_hidden_token(script)) script.stop_strings.pop_back();
+    // The reference drops markers and hidden tokens before it looks for stops.
+    while (tokenstop::testing::detail::has_joined_stop(script)) script.stop_strings.pop_back();
     return script;
   }
 

@@ -90,6 +90,7 @@ class HeldOutput {
   void drop_text(Offset cut) noexcept {
     text_.truncate(cut);
     tokens_.truncate(tokens_.kept_by(cut, tokens_.size()));
+    parts_.close_at(cut);
   }
 
   /// Releases all that lies before both the byte at `cut` and the newest `held_tokens`. With

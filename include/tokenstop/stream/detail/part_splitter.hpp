@@ -71,6 +71,13 @@ class PartSplitter {
     open_ = {border.marker->to, border.end};
   }
 
+  /// A stop has cut the text. A marker that began just there still closes its span.
+  void close_at(Offset cut) noexcept {
+    for (SectionSpan& span : closed_.held()) {
+      if (span.end == cut) span.border.tokens = 0;
+    }
+  }
+
   /// Releases the text before the cut, and lists its `entries`, `markers` and `segments`.
   TOKENSTOP_DETAIL_INLINE std::string_view release(const Source& from) noexcept {
     clear_lists();
@@ -108,7 +115,10 @@ class PartSplitter {
     for (;; closed_.release(1)) {
       const SectionSpan& span = closed_.empty() ? open_ : closed_.held()[0];
       const auto& [marker, marker_end, is_hidden, tokens, hidden] = span.border;
-      const bool closed = marker && (span.end < from.cut || tokens <= from.tokens);
+      // A stop may have cut the marker off, and a prefill may have had its start.
+      const Offset kept_end = (std::max)(span.end, (std::min)(marker_end, from.text.end()));
+      const bool closed =
+          marker && (span.end < from.cut || (kept_end == from.cut && tokens <= from.tokens));
       std::size_t before_end = marker ? hidden - (is_hidden ? 1 : 0) : from.hidden_at_cut;
       if (!closed) before_end = (std::min)(before_end, from.hidden_at_cut);
 
@@ -120,8 +130,6 @@ class PartSplitter {
       add_entry(all.substr(all.size() - length), *span.section, closed);
       if (!closed) return all;
 
-      // A stop may have cut the marker off, and a prefill may have had its start.
-      const Offset kept_end = (std::max)(span.end, (std::min)(marker_end, from.text.end()));
       const auto kept = static_cast<std::size_t>(kept_end - span.end);
       markers_.push_reserved({marker->text, marker->to->name, all.size(), kept});
       segments_.push_reserved({Segment::Border, marker->to->index, marker->to->markup_id, {}});

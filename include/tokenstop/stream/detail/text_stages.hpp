@@ -12,6 +12,7 @@
 #include "../rules.hpp"
 #include "finder_stage.hpp"
 #include "held_output.hpp"
+#include "joined_stops.hpp"
 #include "marker_stage.hpp"
 #include "run.hpp"
 #include "stop_stage.hpp"
@@ -40,6 +41,7 @@ class TextStages {
   };
 
   void assign(const Rules<Token>& rules) {
+    joined_.assign(rules.stop_strings, rules.markup);
     finders_.clear();
     for (const Finder& finder : rules.finders) finders_.emplace_back(finder);
   }
@@ -49,6 +51,7 @@ class TextStages {
     markers_ = rules.markup ? start_of(*rules.markup) : MarkerStage();
     for (FinderStage& finder : finders_) finder.restart();
     restart_stops(rules, 0);
+    joined_.restart();
     policy_ = {0, rules.include_stop};
     passed_ = markers_.origin();
     has_called_ = false;
@@ -58,14 +61,16 @@ class TextStages {
   }
 
   const MarkerStage& markers() const noexcept { return markers_; }
-  /// Whether a plain piece may be skipped. The finders must see every byte.
+  /// Whether a plain piece may be skipped. The finders and the joined stops must see every byte.
   bool is_idle() const noexcept {
-    return finders_.empty() && markers_.is_idle() && !stops_.is_spelling();
+    return finders_.empty() && joined_.empty() && markers_.is_idle() && !stops_.is_spelling();
   }
   /// Whether the newest hidden tokens may yet be a stop's or a marker.
   bool holds_hidden() const noexcept { return stops_.is_spelling() || markers_.is_waiting(); }
   /// The first byte that some stage holds.
-  Offset passed() const noexcept { return passed_; }
+  Offset passed() const noexcept {
+    return policy_.include_stop ? passed_ : (std::min)(passed_, joined_.first_held());
+  }
   /// Whether a marker has led into a tool call.
   bool has_called() const noexcept { return has_called_; }
   /// StopString or Error, once a stage has ended the row.
@@ -171,24 +176,47 @@ class TextStages {
   bool pass_on(Held& held, const Rules<Token>& rules,
                const MarkerStage::Decided& decided) noexcept {
     held.drop_blanks(decided.dropped_begin, decided.text.begin);
+    const Run written = {decided.dropped_begin, (std::min)(decided.text.end, stops_end_)};
+    if (const auto end = joined_.read_text(held.text(), written, policy_)) {
+      // Another stop may end sooner.
+      if (*end > decided.text.begin) find_stops(held, {decided.text.begin, *end - 1});
+      if (!reason_) stop_at_joined(held, *end);
+      return false;
+    }
     find_stops(held, decided.text);
     if (reason_ || !decided.marker) return false;
 
-    const Offset begin = decided.text.end;
     const Offset end = decided.marker_end;
-    // A hidden token that equals a stop has no bytes here, and is for the id rules.
-    // A header's markers are words such as `assistant`, which clients send with another aim.
-    const bool is_word = markers_.section()->is_header() && decided.marker->leading;
-    if (!is_word && begin != end && policy_.is_armed(end) && end <= stops_end_) {
-      stop_string_ = stop_equal_to(rules.stop_strings, decided.marker->text);
-      if (!stop_string_.empty()) stop(held, policy_.cut(begin, end), Reason::StopString);
-    }
-    held.close_part(begin, end, *decided.marker, decided.is_hidden);
+    held.close_part(decided.text.end, end, *decided.marker, decided.is_hidden);
+    if (end <= stops_end_) find_stop_at_marker(held, rules, decided);
     markers_.enter(*decided.marker->to);
     has_called_ |= markers_.channel() == Channel::ToolCall;
     restart_stops(rules, held.hidden().end());
     passed_ = end;
     return true;
+  }
+
+  void find_stop_at_marker(Held& held, const Rules<Token>& rules,
+                           const MarkerStage::Decided& decided) noexcept {
+    const std::string_view marker = decided.marker->text;
+    const Run run = {decided.text.end, decided.marker_end};
+    // A header's markers are words such as `assistant`, which clients send with another aim.
+    const bool is_word = markers_.section()->is_header() && decided.marker->leading;
+    const auto is_armed = [&](Offset end) {
+      return decided.is_hidden ? held.hidden()[held.hidden().end() - 1].is_armed
+                               : policy_.is_armed(end);
+    };
+    if (const auto end = joined_.read_marker(marker, run, is_word, is_armed))
+      return stop_at_joined(held, *end);
+    // A hidden token that equals a stop has no bytes here, and is for the id rules.
+    if (is_word || run.begin == run.end || !is_armed(run.end)) return;
+    stop_string_ = stop_equal_to(rules.stop_strings, marker);
+    if (!stop_string_.empty()) stop(held, policy_.cut(run.begin, run.end), Reason::StopString);
+  }
+
+  void stop_at_joined(Held& held, Offset end) noexcept {
+    stop_string_ = joined_.match();
+    stop(held, policy_.cut(joined_.match_begin(), end), Reason::StopString);
   }
 
   void find_stops(Held& held, Run run) noexcept {
@@ -214,6 +242,7 @@ class TextStages {
 
   MarkerStage markers_;
   StopStage stops_;
+  JoinedStops joined_;
   MatchPolicy policy_;
   bool has_called_ = false;
   std::optional<Reason> reason_;

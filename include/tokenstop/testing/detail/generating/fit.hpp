@@ -96,16 +96,18 @@ inline bool ends_in_pad(const Script& script, const Profile& profile) {
   return script.samples.back().id == pad || (!kept.empty() && kept.back() == pad);
 }
 
-/// Whether a stop has the piece of a hidden token that the model says, and more. A loop that drops
-/// the token first never sees it.
-inline bool spells_hidden_token(const Script& script) {
-  return std::any_of(script.samples.begin(), script.samples.end(), [&](const Sample& sample) {
-    const auto spells = [&](const std::string& stop) {
-      return stop != sample.piece && stop.find(sample.piece) != npos;
-    };
-    return !sample.piece.empty() && contains(script.hidden, sample.id) &&
-           std::any_of(script.stop_strings.begin(), script.stop_strings.end(), spells);
-  });
+/// Whether a stop has a marker, or the piece of a hidden token that the model says, and more. A
+/// loop that drops those first never sees it.
+inline bool has_joined_stop(const Script& script) {
+  return std::any_of(
+      script.stop_strings.begin(), script.stop_strings.end(), [&](const std::string& stop) {
+        const auto is_spelled = [&](const Sample& sample) {
+          return contains(script.hidden, sample.id) && !sample.piece.empty() &&
+                 stop != sample.piece && stop.find(sample.piece) != npos;
+        };
+        return (script.markup && tokenstop::detail::joins_marker(stop, script.markup->sections)) ||
+               std::any_of(script.samples.begin(), script.samples.end(), is_spelled);
+      });
 }
 
 /// Whether loops with the same profile may rightly differ on the script.
@@ -125,7 +127,7 @@ inline bool is_ambiguous(const Script& script, const Profile& profile) {
   }
   // A loop may hear of a hang-up in the middle of a step, or at its end.
   return (script.hang_up_at && !script.steps.empty()) || ends_in_pad(script, profile) ||
-         spells_hidden_token(script);
+         has_joined_stop(script);
 }
 
 /// Whether the script has what the profile promises of every script.

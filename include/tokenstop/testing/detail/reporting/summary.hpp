@@ -16,6 +16,9 @@ inline void add_excused(const Profile& profile, std::vector<std::string_view>& s
   if (has_markup && profile.markers_are_tokens) skipped.emplace_back("split or joined markers");
   if (has_markup && profile.swallows_stray_markers) skipped.emplace_back("stray markers");
   if (has_markup && profile.blanks == Blanks::Trimmed) skipped.emplace_back("blanks round parts");
+  if (profile.supports(Feature::StopStrings) &&
+      (has_markup || profile.supports(Feature::HiddenTokens)))
+    skipped.emplace_back("stops with a marker or a hidden token and more");
   if (profile.masks_early_eos) skipped.emplace_back("EOS within min_tokens");
   if (profile.raw_bytes) skipped.emplace_back("whole characters");
   if (profile.vocabulary) skipped.emplace_back("named scenarios");
