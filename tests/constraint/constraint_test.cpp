@@ -84,4 +84,13 @@ TEST_CASE("a pattern is narrowed so that it spells no tag, and is dropped if xgr
     CHECK(!narrow(pattern));
 }
 
+TEST_CASE("a date has the 29th of February only in a leap year") {
+  const auto schema = nlohmann::ordered_json::parse(R"({"format": "date"})");
+  const std::regex date(*detail::pattern_of({{&schema}}, detail::NarrowPattern("")));
+  for (const char* day : {"2024-02-29", "2000-02-29", "2023-02-28", "2023-12-31"})
+    CHECK(std::regex_match(day, date));
+  for (const char* day : {"2023-02-29", "1900-02-29", "2024-02-30", "2024-04-31"})
+    CHECK_FALSE(std::regex_match(day, date));
+}
+
 }  // namespace constraint_test
