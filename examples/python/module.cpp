@@ -240,8 +240,7 @@ void define_request(nb::module_& module) {
   module.def(
       "error_body",
       [](const std::string& message, std::string_view api, int status, const std::string& code) {
-        const ApiError error = {status, message, code, ApiError::bad_request(Error(message)).param};
-        return PyReply::to_bytes(std::string_view(error.body(detail::api_named(api))));
+        return PyReply::to_bytes(std::string_view(detail::error_body(api, status, message, code)));
       },
       "message"_a, "api"_a = "chat", "status"_a = 400, "code"_a = "");
 }

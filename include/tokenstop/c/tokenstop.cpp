@@ -92,11 +92,8 @@ const char* tokenstop_error() { return last_error.c_str(); }
 
 const char* tokenstop_error_body(const char* api, int status, const char* message,
                                  const char* code) {
-  return text_from([&] {
-    const ApiError error = {status, given(message), code ? code : "",
-                            ApiError::bad_request(Error(message)).param};
-    return error.body(detail::api_named(given(api)));
-  });
+  return text_from(
+      [&] { return detail::error_body(given(api), status, given(message), code ? code : ""); });
 }
 
 tokenstop_model* tokenstop_model_load(const char* folder, const char* family) {

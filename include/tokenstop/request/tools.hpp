@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -51,6 +52,17 @@ inline const Tool* find_tool(const Tools& tools, std::string_view name) {
     if (tool.name == name) return &tool;
   }
   return nullptr;
+}
+
+/// The request may narrow the choice.
+inline bool allows(const Tools& tools, std::string_view name) {
+  if (!tools.required_name.empty()) return name == tools.required_name;
+  return tools.allowed.empty() || std::count(tools.allowed.begin(), tools.allowed.end(), name) != 0;
+}
+
+/// What the model calls a tool whose name another namespace has too.
+inline std::string qualified_name(std::string_view group, std::string_view name) {
+  return std::string(group).append("__").append(name);
 }
 
 }  // namespace detail

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "../../message/detail/pattern.hpp"
 #include "../../model/checkpoint.hpp"
 #include "../../request/tools.hpp"
 #include "arguments.hpp"
@@ -134,13 +135,6 @@ class TurnFormat {
         banned.texts, max_blanks);
   }
 
-  bool is_allowed(const std::string& name) const {
-    const Tools& tools = demand_.tools;
-    if (!tools.required_name.empty()) return name == tools.required_name;
-    return tools.allowed.empty() ||
-           std::count(tools.allowed.begin(), tools.allowed.end(), name) != 0;
-  }
-
   /// It begins no call, with a marker or without.
   std::string free_text() const {
     Texts excludes = markers_;
@@ -223,8 +217,7 @@ class TurnFormat {
     for (std::size_t at = 0; at < tools.offered.size(); ++at) {
       const std::string& name = tools.offered[at].name;
       const bool is_quoted = form->syntax == Syntax::Object;
-      if (!is_allowed(name) ||
-          (!is_quoted && name.find_first_of(" <>[]{}()\"'`=,;\\") != std::string::npos))
+      if (!allows(tools, name) || (!is_quoted && std::any_of(name.begin(), name.end(), ends_name)))
         continue;
       std::string spelled;
       append_escaped(spelled, name);

@@ -60,13 +60,6 @@ class CallContext {
 
   const Tool* offered(std::string_view name) const { return find_tool(tools, name); }
 
-  /// The request may narrow the choice.
-  bool allows(std::string_view name) const {
-    if (!tools.required_name.empty()) return name == tools.required_name;
-    return tools.allowed.empty() ||
-           std::count(tools.allowed.begin(), tools.allowed.end(), name) != 0;
-  }
-
   const Markup markup;
   const Tools& tools;
   const LiteralLimits limits;  ///< of the arguments, with their own braces

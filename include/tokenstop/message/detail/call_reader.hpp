@@ -278,7 +278,7 @@ class CallReader {
     const bool is_sure =
         is_marked_ && (context_->tools.are_unknown ||
                        (!is_thinking_ && !(call.is_bare_name && call_->form().tags)));
-    return context_->allows(call.name) && (call.tool || is_sure);
+    return allows(context_->tools, call.name) && (call.tool || is_sure);
   }
 
   void show_call() {

@@ -10,6 +10,11 @@
 
 namespace tokenstop::detail {
 
+/// Whether a byte is no part of a pattern's $name or $id.
+inline bool ends_name(char byte) {
+  return static_cast<unsigned char>(byte) <= ' ' || has_text("<>[]{}()\"'`=,;\\", {&byte, 1});
+}
+
 /// A header, a key or a number is read again until it is whole, so it may be no longer than this.
 inline constexpr std::size_t max_pattern_match = 1024;
 
@@ -97,14 +102,9 @@ class PatternMatcher {
     return Match::Yes;
   }
 
-  static bool ends_word(char byte) {
-    return static_cast<unsigned char>(byte) <= ' ' ||
-           std::string_view("<>[]{}()\"'`=,;\\").find(byte) != std::string_view::npos;
-  }
-
   Match read_word(std::string_view& rest, std::string_view& word) const {
     rest = skip_blanks(rest);
-    const auto length = std::find_if(rest.begin(), rest.end(), ends_word) - rest.begin();
+    const auto length = std::find_if(rest.begin(), rest.end(), ends_name) - rest.begin();
     word = rest.substr(0, static_cast<std::size_t>(length));
     if (word.size() == rest.size() && !is_final_) return too_short_;
     rest = skip_blanks(rest.substr(word.size()));

@@ -38,6 +38,13 @@ inline Reason reason_named(std::string_view text) {
   return named("the reason", text, choices);
 }
 
+/// If the message is a request's error, it names the field.
+inline std::string error_body(std::string_view api, int status, const std::string& message,
+                              const std::string& code) {
+  return ApiError{status, message, code, ApiError::bad_request(Error(message)).param}.body(
+      api_named(api));
+}
+
 /// `family` is a preset's name, or a family's JSON.
 inline Checkpoint<> with_family(const Checkpoint<>& model, std::string_view family) {
   if (!has_text(family, "{")) return model.with_family(ModelFamily::preset(family));

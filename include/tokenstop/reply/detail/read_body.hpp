@@ -104,7 +104,7 @@ inline OrderedJson describe_tools(const Tools& tools,
   OrderedJson list;
   for (std::size_t at = 0; tools.choice != ToolChoice::None && at < sources.size(); ++at) {
     const BodyField source(*sources[at], "a tool");
-    const BodyField schema = source.at(source.at("input_schema") ? "input_schema" : "parameters");
+    const BodyField schema = schema_of(source);
     // Templates read these keys without asking whether they are there.
     OrderedJson parameters =
         schema ? schema.json()

@@ -86,7 +86,7 @@ class ConversationReader {
       if (turn.thinking.empty()) return;
     } else if (type == "function_call" || type == "custom_tool_call") {
       const std::string name(item.at("name").text());
-      const std::string qualified = std::string(item.at("namespace").text("")) + "__" + name;
+      const std::string qualified = qualified_name(item.at("namespace").text(""), name);
       turn.calls.push_back({std::string(item.at("call_id").text()),
                             offered_.count(qualified) != 0 ? qualified : name, arguments_of(item)});
     } else if (type == "function_call_output" || type == "custom_tool_call_output") {

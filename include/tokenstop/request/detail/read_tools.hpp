@@ -123,6 +123,11 @@ JsonField<Json> unnested(const JsonField<Json>& field) {
 }
 
 template <class Json>
+JsonField<Json> schema_of(const JsonField<Json>& tool) {
+  return tool.at(tool.at("input_schema") ? "input_schema" : "parameters");
+}
+
+template <class Json>
 void read_tool(const JsonField<Json>& entry, const Limits& limits, Tools& tools,
                std::vector<const Json*>* sources, std::string_view group = {}) {
   const JsonField<Json> tool = unnested(entry.object());
@@ -136,7 +141,7 @@ void read_tool(const JsonField<Json>& entry, const Limits& limits, Tools& tools,
         [&](const JsonField<Json>& inner) { read_tool(inner, limits, tools, sources, own); });
   }
   if (tools.offered.size() == limits.max_tools) entry.refuse("that is " + past_max_tools(limits));
-  const JsonField<Json> schema = tool.at(tool.at("input_schema") ? "input_schema" : "parameters");
+  const JsonField<Json> schema = schema_of(tool);
   // The provider's own, such as {"type": "web_search"}, which only its own models know.
   if (type != "function" && type != "custom" && !(schema && tool.at("name"))) return;
   const std::string_view name = tool.at("name").text();
@@ -159,7 +164,8 @@ inline void qualify_shared_names(std::vector<Tool>& tools) {
   std::map<std::string, std::size_t> counts;
   for (const Tool& tool : tools) ++counts[tool.name];
   for (Tool& tool : tools) {
-    if (counts[tool.name] > 1 && !tool.group.empty()) tool.name = tool.group + "__" + tool.name;
+    if (counts[tool.name] > 1 && !tool.group.empty())
+      tool.name = qualified_name(tool.group, tool.name);
   }
 }
 
@@ -167,7 +173,7 @@ inline void qualify_shared_names(std::vector<Tool>& tools) {
 template <class Json>
 std::string chosen_name(const JsonField<Json>& choice, const Tools& tools) {
   const std::string name(unnested(choice).at("name").text());
-  const std::string qualified = std::string(choice.at("namespace").text("")) + "__" + name;
+  const std::string qualified = qualified_name(choice.at("namespace").text(""), name);
   return choice.at("namespace") && find_tool(tools, qualified) ? qualified : name;
 }
 
