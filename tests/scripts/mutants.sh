@@ -14,6 +14,7 @@ rm -rf "$dir"
 add_program() {
   mkdir -p "$dir/copies/$1"
   echo "$2" >"$dir/copies/$1/test"
+  cp -R "$root/include" "$dir/copies/$1"
 }
 
 passes() { (ulimit -v 4000000 && timeout 120 "$dir/bin/mutant_$1" --abort) &>/dev/null; }
@@ -26,7 +27,6 @@ while IFS=$'\t' read -r test header before after; do
   [[ $original == *"$before"* ]] || die "$header no longer holds: $before"
   add_program "none_${test/\//_}" "$test"
   add_program "$number" "$test"
-  cp -R "$root/include" "$dir/copies/$number"
   printf '%s\n' "${original/"$before"/"$after"}" >"$dir/copies/$number/include/tokenstop/$header"
   changes[number]="$header: $before -> $after"
 done <"$root/tests/build/mutants/mutants.tsv"
