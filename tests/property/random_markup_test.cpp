@@ -24,6 +24,23 @@ std::string text_and_parts(Result<> result) {
   return printed(result);
 }
 
+void require_same_however_cut(Script script) {
+  // These rules are about the tokens themselves.
+  script.eos = script.hidden = {};
+  script.stop_tokens = {};
+  script.max_tokens = std::nullopt;
+  script.min_tokens = 0;
+  script.repetition = std::nullopt;
+  const std::string expected = text_and_parts(alone(script));
+
+  const std::string text = testing::detail::text_of(script.samples);
+  script.samples = {{1, text}};
+  REQUIRE(text_and_parts(alone(script)) == expected);
+  script.samples.clear();
+  for (const char byte : text) script.samples.push_back({1, {byte}});
+  REQUIRE(text_and_parts(alone(script)) == expected);
+}
+
 /// The stop strings again, as a finder that insists on being shown what it held.
 Finder finder_for(const std::vector<std::string>& stops) {
   return [set = StopSet<char>(stops), held = std::string()](std::string_view text, bool) mutable {
@@ -48,23 +65,32 @@ TEST_CASE("with a random markup, Stream equals the reference, delta by delta") {
 }
 
 TEST_CASE("parts do not depend on how the text is cut into tokens") {
-  for_random_chats(2, 5000, [](Script script) {
-    // These rules are about the tokens themselves.
-    script.eos = script.hidden = {};
-    script.stop_tokens = {};
-    script.max_tokens = std::nullopt;
-    script.min_tokens = 0;
-    script.repetition = std::nullopt;
-    const std::string expected = text_and_parts(alone(script));
+  for_random_chats(2, 5000, require_same_however_cut);
+}
 
-    std::string text;
-    for (const Sample& sample : script.samples) text += sample.piece;
-    script.samples = {{1, text}};
-    REQUIRE(text_and_parts(alone(script)) == expected);
-    script.samples.clear();
-    for (const char byte : text) script.samples.push_back({1, {byte}});
-    REQUIRE(text_and_parts(alone(script)) == expected);
+TEST_CASE(
+    "a stop that has a marker and more only cuts the text, and changes nothing if it is absent") {
+  testing::detail::Random random(5);
+  std::size_t matches = 0;
+  for_random_chats(5, 10000, [&](Script script) {
+    const std::string text = testing::detail::text_of(script.samples);
+    const std::size_t begin = random.below(text.size() + 1);
+    const std::string stop = text.substr(begin, random.between(2, 8));
+    if (!script.markup || !tokenstop::detail::joins_marker(stop, script.markup->sections)) return;
+    CAPTURE(stop);
+    script.raw_bytes = true;
+    const Result<> without = alone(script);
+    script.stop_strings.push_back(stop);
+    const Result<> with = alone(script);
+    if (with.stop_string != stop) {
+      REQUIRE(printed(with) == printed(without));
+    } else if (without.reason == Reason::Cancelled) {
+      REQUIRE(with.text == without.text.substr(0, with.text.size()));
+      ++matches;
+    }
+    require_same_however_cut(script);
   });
+  CHECK(matches > 300);
 }
 
 TEST_CASE("a fork of a chat row continues as its original would") {
