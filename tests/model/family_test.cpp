@@ -475,6 +475,28 @@ TEST_CASE("a family of your own is recognised, and outranks a built-in one") {
   CHECK(bare("[THINK]").family().name() == "mistral");
 }
 
+TEST_CASE("any text may follow the name in a pattern of your own") {
+  const auto check = [](const char* syntax, const std::string& begin, const std::string& call) {
+    json family = json::parse(R"({"name": "own", "calls": [{"open": "<do>", "close": "</do>"}]})");
+    family["forms"] = {{{"syntax", syntax}, {"begin", {begin}}}};
+    const ModelFamily own = ModelFamily::from_json(family).value();
+    INFO(begin);
+    check_reads(own, "<do>" + call + "</do>", R"(||ls{"a":1})");
+    check_reads(own, "<do>ls is one</do>", "|<do>ls is one</do>|");
+  };
+  for (const std::string between :
+       {":", ": ", " : ", "::", "|", "->", " -> ", "/", ".", "#", "_args", " ", "\n", "=", "<a>"}) {
+    check("json", "$name" + between, "ls" + between + R"({"a": 1})");
+    check("json", "run $name" + between, "run ls" + between + R"({"a": 1})");
+    check("json", "run $name" + between + "$id", "run ls" + between + R"(7{"a": 1})");
+  }
+  check("json", "$name:$id", R"(ls:7{"a": 1})");
+  check("json", "$name:", R"(ls :{"a": 1})");
+  check("json", "$name${", R"(ls{"a": 1})");
+  check("python", "$name$(", "ls(a=1)");
+  check("python", "$name.run$(", "ls.run(a=1)");
+}
+
 TEST_CASE("a family's error names the key") {
   const auto check = [](const char* place, const json& value, const char* cause) {
     json family = planner();
@@ -482,6 +504,8 @@ TEST_CASE("a family's error names the key") {
     CHECK_THAT(error_of(ModelFamily::from_json(family)), mentions(cause));
   };
   check("", 7, "the family is 7, but must be an object");
+  check("", json::parse(R"({"name": "own", "calls": [{"open": "<do>"}]})"),
+        "forms is missing, but must say how the calls are written");
   check("/name", nullptr, "name is missing");
   check("/sign", 1, "unknown key \"sign\"");
   check("/signs/0", "<plan>", "signs[0] is \"<plan>\", but must be a list");

@@ -48,7 +48,7 @@ Expected<const Preset*> find_preset(std::string_view name) {
     if (preset.family.name == name) return &preset;
     known.append(known.empty() ? "" : ", ").append(preset.family.name);
   }
-  return Error("Markup: no preset is called " + quote_briefly(name) + "; there are " + known);
+  return Error("no preset is called " + quote_briefly(name) + "; there are " + known);
 }
 
 }  // namespace detail

@@ -160,6 +160,13 @@ class Expansion {
     return std::string(pattern.substr(0, length));
   }
 
+  /// What parts a bare name from the rest, as in `$name:`, unless that is a tag.
+  std::string separator(std::string_view pattern) const {
+    if (!begins_with(pattern, "$name")) return {};
+    const std::string next(trim(head(pattern.substr(5))));
+    return next.find_first_of("<[") == 0 ? "" : next;
+  }
+
   /// What may follow an opener. A family in the long form has only those that it lists.
   Texts call_starts() const {
     Texts starts = family_.call_starts;
@@ -176,7 +183,10 @@ class Expansion {
         const std::string first = head(begin);
         add_start(first);
         if (form.syntax == Syntax::Python && first.empty()) {
-          for (const std::string& start : {std::string("["), begin + '('}) add_start(start);
+          add_start("[");
+          add_start(begin.substr(0, begin.find("$(")) + '(');
+        } else if (const std::string next = separator(begin); !next.empty()) {
+          add_start("$name" + next);
         } else if (first.empty() || (first.back() == '>' && begin[first.size()] == '$')) {
           add_start(has_text(begin, "$name") ? "$name" : "functions.$name");  // its tag may be lost
         }

@@ -49,10 +49,9 @@ class PatternMatcher {
       if (take("\n", pattern)) {
         rest = skip_blanks(rest);
       } else if (take("$name", pattern)) {
-        found.match = read_word(rest, found.name);
-        if (found.match == Match::Yes) found.match = take_suffix(found.name, pattern);
+        found.match = read_word(rest, pattern, found.name);
       } else if (take("$id", pattern)) {
-        found.match = read_word(rest, found.id);
+        found.match = read_word(rest, pattern, found.id);
       } else if (take("$key", pattern)) {
         found.match = read_key(rest, pattern.substr(0, 1), found.key);
       } else if (pattern.size() == 2 && pattern[0] == '$' && has_text("{(<", pattern.substr(1))) {
@@ -92,22 +91,22 @@ class PatternMatcher {
     return pattern.substr(0, pattern.find_first_of("$\n", 1));
   }
 
-  /// In `$name.call`, the word has taken the pattern's next text too.
-  static Match take_suffix(std::string_view& name, std::string_view& pattern) {
-    if (!begins_with(pattern, ".")) return Match::Yes;
-    const std::string_view suffix = next_text(pattern);
-    if (name.size() <= suffix.size() || !ends_with(name, suffix)) return Match::No;
-    name.remove_suffix(suffix.size());
-    pattern.remove_prefix(suffix.size());
-    return Match::Yes;
+  static std::string_view first_word(std::string_view text) {
+    const auto length = std::find_if(text.begin(), text.end(), ends_name) - text.begin();
+    return text.substr(0, static_cast<std::size_t>(length));
   }
 
-  Match read_word(std::string_view& rest, std::string_view& word) const {
+  Match read_word(std::string_view& rest, std::string_view& pattern, std::string_view& word) const {
     rest = skip_blanks(rest);
-    const auto length = std::find_if(rest.begin(), rest.end(), ends_name) - rest.begin();
-    word = rest.substr(0, static_cast<std::size_t>(length));
+    word = first_word(rest);
     if (word.size() == rest.size() && !is_final_) return too_short_;
+    // In `$name.call` or `$name:$id`, the word has run on into the pattern's next text.
+    const std::string_view next = first_word(pattern.substr(0, pattern.find('$')));
+    const std::string_view after = pattern.substr(next.size());
+    if (ends_with(word, next) || begins_with(after, "$name") || begins_with(after, "$id"))
+      word = word.substr(0, word.rfind(next));
     rest = skip_blanks(rest.substr(word.size()));
+    pattern = skip_blanks(pattern);
     return word.empty() ? Match::No : Match::Yes;
   }
 

@@ -224,6 +224,8 @@ inline Family read_family(const FamilyField& field) {
   family.thought_spelling = read_with_holes(field.at("thought_spelling"), {"$text"});
   family.answer_spelling = read_with_holes(field.at("answer_spelling"), {"$text"});
   family.forms = read_list(field.at("forms"), read_form);
+  if (family.forms.empty() && !family.calls.empty())
+    field.at("forms").refuse("must say how the calls are written");
   family.call_starts = read_list(field.at("call_starts"), read_spelling);
   family.unmarked_calls = read_list(field.at("unmarked_calls"), read_unmarked_call);
   family.punctuation = read_list(field.at("punctuation"), read_pattern);
