@@ -153,7 +153,12 @@ TEST_CASE("a loop with list order, a safe window and untrimmed tokens passes, if
   CHECK_THAT(check(profile, windowed_loop, thorough), Passes());
 
   SECTION("another tie-break") { profile.tie_break = TieBreak::FirstStart; }
-  SECTION("exact holdback") { profile.holdback = Holdback::Exact; }
+  SECTION("exact holdback") {
+    profile.holdback = Holdback::Exact;
+    CHECK(check(profile, windowed_loop).hints ==
+          std::vector<std::string>{
+              "With `holdback = Holdback::Safe` in its profile, the loop passes."});
+  }
   SECTION("trimmed tokens") { profile.tokens = TokenList::Trimmed; }
   CHECK_THAT(check(profile, windowed_loop), !Passes());
 }

@@ -81,6 +81,8 @@ inline std::vector<std::pair<std::string_view, Profile>> other_designs(const Pro
       TieBreak::FirstEndThenListOrder);
   add("cut = Cut::AtByte", &Profile::cut, Cut::AtByte);
   add("cut = Cut::WholeTokens", &Profile::cut, Cut::WholeTokens);
+  if (report.find(Fault::HeldTooLong))
+    add("holdback = Holdback::Safe", &Profile::holdback, Holdback::Safe);
   const auto is_split = [](const Failure& failure) { return is_wrong_split(failure.fault); };
   if (std::none_of(report.failures.begin(), report.failures.end(), is_split)) return designs;
   add("blanks = Blanks::Kept", &Profile::blanks, Blanks::Kept);
