@@ -8,7 +8,8 @@ foreach(copy IN LISTS copies)
   else()
     add_executable(mutant_${name} ../../${test}_test.cpp)
   endif()
-  target_include_directories(mutant_${name} BEFORE PRIVATE ${copy}/include)
+  target_include_directories(mutant_${name} BEFORE PRIVATE ${copy}/include
+                                                           ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(mutant_${name} PRIVATE tokenstop_development tokenstop::message
                                                tokenstop::regex ${catch_main})
 endforeach()
