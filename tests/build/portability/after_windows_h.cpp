@@ -6,15 +6,18 @@
 #include <fmt/format.h>
 
 #include <bitset>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <random>
 #define min(a, b) windows_min_macro
 #define max(a, b) windows_max_macro
 
 #include <tokenstop/checkpoint.hpp>
 #include <tokenstop/json.hpp>
 #include <tokenstop/regex.hpp>
+#include <tokenstop/reply.hpp>
 #include <tokenstop/testing/harness.hpp>
 
 #include "core.hpp"

@@ -145,7 +145,7 @@ std::vector<CompiledSection> compile_markup(const std::vector<Section>& sections
   const auto named = [&](std::string_view name) { return &compiled[find_section(sections, name)]; };
   std::uint32_t id = 0;
   const auto mix = [&](std::string_view text) {
-    for (const char byte : text) id = id * 31 + static_cast<unsigned char>(byte);
+    for (const char unit : text) id = id * 31 + static_cast<unsigned char>(unit);
   };
   for (const Section& given : sections) {
     CompiledSection& section = *named(given.name);
