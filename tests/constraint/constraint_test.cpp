@@ -1,5 +1,7 @@
 // tests/external/grammar/walk_test.py walks these tags under xgrammar itself.
 
+#include <fmt/ranges.h>
+
 #include <regex>
 
 #include "../support/catch.hpp"
@@ -42,6 +44,86 @@ TEST_CASE("the template chooses the spelling, and the prompt where the thinking 
   CHECK_THAT(tag_for(fields, "<tool_call>", "<think>\n"),
              mentions(R"("end":"</think>")") && !mentions(R"("begin":"<think>")"));
   CHECK_THAT(tag_for(fields, "<tool_call>", "<think></think>\n"), !mentions("</think>"));
+}
+
+/// The tag in one line: its texts as they are, and a word in capitals for each part that is free.
+std::string sketch(const Json& format) {  // NOLINT(misc-no-recursion)
+  const auto all = [&](const char* key, const char* between) {
+    std::vector<std::string> parts;
+    for (const Json& part : format[key]) parts.push_back(sketch(part));
+    return fmt::format("{}", fmt::join(parts, between));
+  };
+  const std::string type = format["type"];
+  if (type == "const_string") return format["value"];
+  if (type == "sequence") return all("elements", "");
+  if (type == "or") return '(' + all("elements", "|") + ')';
+  if (type == "optional") return '(' + sketch(format["content"]) + ")?";
+  if (type == "tags_with_separator") return '(' + all("tags", "|") + ")+";
+  if (type == "repeat")
+    return fmt::format("CHAR{{{},{}}}", format["min"].dump(), format["max"].dump());
+  if (type != "tag") return type == "any_text" ? "TEXT" : type == "regex" ? "REGEX" : "JSON";
+  const Json& end = format["end"];
+  return format["begin"].get<std::string>() + sketch(format["content"]) +
+         (end.is_array() ? end[0] : end).get<std::string>();
+}
+
+std::string sketch_for(const char* family, const Json& fields, std::string_view chat_template = "",
+                       std::string_view prompt = "") {
+  const auto to = model(chat_template).with_family(ModelFamily::preset(family));
+  const Reply reply = try_request(Api::Chat, fields.dump(), to).value().reply(prompt).value();
+  return sketch(Json::parse(reply.constraint().value())["format"]);
+}
+
+TEST_CASE("each syntax has its own way to write the arguments") {
+  const Json fields = requiring(R"({"required": ["b"], "properties": {"a": {"type": "integer"},
+    "b": {"type": "string", "maxLength": 9}, "c d": {"type": ["boolean", "null"]}}})"_json);
+  const auto [family, chat_template,
+              written] = GENERATE(table<const char*, const char*, const char*>({
+      {"qwen3", "", R"({("a": JSON, )?"b": "CHAR{0,9}"(, ("c d": JSON|"c d": JSON))?})"},
+      {"qwen3", "<function=", "(<parameter=a>\nJSON\n</parameter>\n)?<parameter=b>\nCHAR{0,9}\n"},
+      {"qwen3", "</arg_key><arg_value>", "<arg_key>b</arg_key><arg_value>CHAR{0,9}</arg_value>"},
+      {"pythonic", "", R"(f((a=JSON, )?b="CHAR{0,9}"(, ("c d"=None|"c d"=REGEX))?))"},
+      {"gemma4", "", R"(call:f{(a:JSON,)?b:<|"|>CHAR{0,9}<|"|>(,("c d":JSON|"c d":JSON))?})"},
+      {"minicpm5", "", R"(<param name="b"><![CDATA[CHAR{0,9}]]></param>)"},
+      {"kimi", "", "<|tool_call_begin|>functions.f:REGEX<|tool_call_argument_begin|>{"},
+      {"mistral", "[ARGS][CALL_ID]", "[TOOL_CALLS]f[CALL_ID]REGEX[ARGS]{"},
+  }));
+  CHECK_THAT(sketch_for(family, fields, chat_template), mentions(written));
+}
+
+TEST_CASE("a raw value is bounded as its schema says, and a key that cannot be read is left out") {
+  const auto written = [](const Json& key, const char* schema) {
+    return sketch_for("qwen3", requiring({{"properties", {{key, Json::parse(schema)}}}}),
+                      "<function=");
+  };
+  CHECK_THAT(written("a", "{}"), mentions("a>\nTEXT\n<"));
+  CHECK_THAT(written("a", R"({"pattern": "^x$"})"), mentions("a>\nREGEX\n<"));
+  CHECK_THAT(written("a", R"({"minLength": 2, "maxLength": 999})"), mentions("\nCHAR{2,2}TEXT\n"));
+  CHECK_THAT(written("a", R"({"enum": ["x", "</parameter>"]})"), mentions("a>\nx\n<"));
+  for (const std::string& key :
+       std::vector<std::string>{"a>b", " a", "</parameter>", std::string(257, 'a')})
+    CHECK_THAT(written(key, "{}"), mentions("<function=f>\n</function>"));
+}
+
+TEST_CASE("a turn has as many calls, and such an answer, as the request allows") {
+  Json fields = requiring(Json::object());
+  CHECK_THAT(sketch_for("qwen3", fields), mentions("</tool_call>)+"));
+  fields["parallel_tool_calls"] = false;
+  CHECK_THAT(sketch_for("qwen3", fields), !mentions(")+"));
+
+  const Json object = R"({"response_format": {"type": "json_object"}})"_json;
+  CHECK(sketch_for("qwen3", object, "<think>") == "(<think>TEXT</think>)?REGEXJSON");
+  CHECK(sketch_for("plain", object) == "REGEXJSON");
+  CHECK_THAT(sketch_for("harmony", object, "", "<|start|>assistant"),
+             mentions("analysis<|message|>TEXT<|end|>") && mentions("final<|message|>JSON"));
+  CHECK(sketch_for("harmony", object, "", "<|start|>assistant<|channel|>final<|message|>") ==
+        "JSON");
+
+  const Json strict = R"({"tools": [{"name": "f", "strict": true}]})"_json;
+  CHECK_THAT(sketch_for("qwen3", strict), mentions("(TEXT(<tool_call>"));
+  CHECK_THAT(sketch_for("pythonic", strict), mentions("REGEX([(f())+]|TEXT)"));
+  CHECK_THAT(sketch_for("harmony", strict, "", "<|start|>assistant"),
+             mentions("functions.f ") && !mentions(")+"));
 }
 
 TEST_CASE("a client's names and schemas stay data") {

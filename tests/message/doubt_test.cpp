@@ -41,6 +41,52 @@ TEST_CASE("nested tags are a list or an object, by the schema") {
   CHECK(said("minimax-m3", text) == R"(||put{"rows":[{"n":1}]})");
 }
 
+/// Only the calls.
+std::string calls_in(const char* family, const std::string& text) {
+  const std::string message = said(family, text);
+  const std::string calls = message.substr(message.rfind('|') + 1);
+  return calls.substr(0, calls.find(" malformed"));
+}
+
+TEST_CASE("a tag in a raw value is text only if no lost tag explains it") {
+  const auto [arguments, call] = GENERATE(table<const char*, const char*>({
+      {"<parameter=s>\nuse <parameter=n>1</parameter> so\n</parameter>\n",
+       R"(f{"s":"use <parameter=n>1</parameter> so"})"},
+      {"<parameter=s>\na\n<parameter=n>\n1\n</parameter>\nb\n</parameter>\n",
+       R"(f{"s":"a\n<parameter=n>\n1\n</parameter>\nb"})"},
+      {"<parameter=s>\na\n<parameter=n>\n1</parameter> b\n</parameter>\n", ""},
+      {"<parameter=s>\na\n<parameter=n>\n1</parameter> "
+       "b\n</parameter>\n<parameter=n>\n2\n</parameter>\n",
+       R"(f{"s":"a\n<parameter=n>\n1</parameter> b","n":2})"},
+      {"<parameter=s>\na</parameter>b\n</parameter>\n", ""},
+      {"<parameter=s>\nuse <parameter=n> so\n</parameter>\n", R"(f{"s":"use <parameter=n> so"})"},
+      {"<parameter=s>\na\n<parameter=x>\n</parameter>\n", R"(f{"s":"a\n<parameter=x>"})"},
+      {"<parameter=n>\n1\n</parameter>\n<parameter=s>\na\n<parameter=n>\n2\n</parameter>\n", ""},
+      {"<parameter=s>\na\n<parameter=n>\n1\n</parameter>\n<parameter=n>\n2\n</parameter>\n", ""},
+      {"<parameter=s>\n<b>a</b>\n<parameter=n>\n1\n</parameter>\n", R"(f{"s":"<b>a</b>","n":1})"},
+      {"<parameter=s>\na</b>\n<parameter=n>\n1\n</parameter>\n", ""},
+      {"<parameter=s>\n<parameter=n>\n1\n</parameter>\n", ""},
+  }));
+  INFO(arguments);
+  CHECK(calls_in("qwen3", fmt::format("<tool_call>\n<function=f>\n{}</function>\n</tool_call>",
+                                      arguments)) == call);
+}
+
+TEST_CASE("a string of Gemma's may lose one quote, if the tool's keys show where") {
+  auto [arguments, call] = GENERATE(table<std::string, const char*>({
+      {"s:@a,n:1", R"(f{"s":"a","n":1})"},
+      {"s:a@,n:1", R"(f{"s":"a","n":1})"},
+      {"s:@a,maybe:@b@", R"(f{"s":"a","maybe":"b"})"},
+      {"s:@,n:1", ""},
+      {"s:a,x:@b@", ""},
+      {"s:a@b,n:1", ""},
+      {"s:@a@@,s:@b@", ""},
+  }));
+  INFO(arguments);
+  detail::replace_all(arguments, "@", "<|\"|>");
+  CHECK(calls_in("gemma4", "<|tool_call>call:f{" + arguments + "}<tool_call|>") == call);
+}
+
 TEST_CASE("a value with no closer does not take the call's end") {
   std::string text =
       "<^tool_calls_begin^><steptml:invoke name=\"ls\"><steptml:parameter "

@@ -126,6 +126,38 @@ TEST_CASE("a custom tool has no call with other arguments than its text") {
   CHECK(Json::parse(body)["choices"][0]["message"]["content"] == call);
 }
 
+TEST_CASE("a custom tool's call reaches a chat client as a custom one") {
+  const std::string tools = R"("tools": [{"type": "custom", "custom": {"name": "run"}}]})";
+  const std::string turn = R"(<tool_call>{"name": "run", "arguments": {"input": "a"}}</tool_call>)";
+  const Json custom = {{"name", "run"}, {"input", "a"}};
+  const Json whole = Json::parse(respond(reply_to(Api::Chat, '{' + tools), {turn}));
+  CHECK(whole["choices"][0]["message"]["tool_calls"][0]["custom"] == custom);
+  CHECK(each(respond(reply_to(Api::Chat, R"({"stream": true, )" + tools), {turn}),
+             "/choices/0/delta/tool_calls/0/custom") == Json::array({custom}));
+}
+
+TEST_CASE("a stream has each token's logprob once") {
+  const auto [api, fields, pointer] = GENERATE(table<Api, const char*, const char*>(
+      {{Api::Completions, R"({"stream": true, "logprobs": 0})", "/choices/0/logprobs/tokens/0"},
+       {Api::Responses, R"({"stream": true, "include": ["message.output_text.logprobs"]})",
+        "/item/content/0/logprobs/0/token"}}));
+  Reply reply = reply_to(api, fields);
+  std::string events(reply.push({hi, -1}, {}).value());
+  events += reply.push({eos, -1}, {}).value();
+  CHECK(each(events, pointer) == Json::array({"Hi"}));
+}
+
+TEST_CASE("each choice ends by itself") {
+  Reply reply = reply_to(Api::Chat, R"({"n": 2})");
+  CHECK_THAT(error_of(reply.finish(Reason::Stop, 2)), mentions("no choice 2"));
+  CHECK_THROWS_AS(reply.message(), Error);
+  CHECK(reply.push("a", 0));
+  CHECK_THAT(error_of(reply.push(hi, 0)), mentions("no ids"));
+  CHECK(reply.finish(Reason::Stop, 0).value().empty());
+  const Json choices = Json::parse(reply.finish(Reason::Length, 1).value())["choices"];
+  CHECK((choices[0]["finish_reason"] == "stop" && choices[1]["finish_reason"] == "length"));
+}
+
 TEST_CASE("a cut response is incomplete, and a cut call is never done") {
   const char* const eager = R"({"stream": true, "tool_stream": true, "tools": [{"name": "ls"}]})";
   const std::string events =

@@ -115,6 +115,22 @@ TEST_CASE("a field that is not obeyed is refused by name") {
        {Api::Chat, R"({"response_format": {"type": "regex"}})", "response_format.type"},
        {Api::Chat, R"({"response_format": {"type": "json_object"}, "min_tokens": 5})",
         "response_format"},
+       {Api::Chat, R"({"messages": [{"role": "assistant", "function_call": {"name": "f"}}]})",
+        "messages[0].function_call"},
+       {Api::Chat, R"({"response_format": {"type": "json_schema", "json_schema": {}}})",
+        "response_format.json_schema.schema"},
+       {Api::Chat, R"({"tools": [{"name": "f"}], "tool_choice": "required", "ignore_eos": true})",
+        "tool_choice"},
+       {Api::Chat,
+        R"({"messages": [{"role": "assistant", "tool_calls": [{"function": {"name": "f"}}]}]})",
+        "messages"},
+       {Api::Responses, R"({"input": [{"type": "web_search_call"}]})", "input[0].type"},
+       {Api::Responses,
+        R"({"tools": [{"type": "namespace", "name": "a", "tools": [{"type": "namespace", "name": "b"}]}]})",
+        "tools[0].tools[0]"},
+       {Api::Completions, R"({"prompt": []})", "prompt"},
+       {Api::Completions, R"({"prompt": ["a", 1]})", "prompt[1]"},
+       {Api::Completions, R"({"prompt": [[1], []]})", "prompt[1]"},
        {Api::Messages, R"({"n": 2})", "n"},
        {Api::Messages, R"({"thread": {"type": "create"}})", "thread"},
        {Api::Responses, R"({"previous_response_id": "r"})", "previous_response_id"},
@@ -126,6 +142,46 @@ TEST_CASE("a field that is not obeyed is refused by name") {
        {Api::Completions, R"({"prompt": [1, 99]})", "prompt[1]"},
        {Api::Completions, R"({"prompt": ["a", "b"], "n": 128})", "prompt"}}));
   CHECK(ApiError::bad_request(try_request(api, fields).error()).param == name);
+}
+
+TEST_CASE("a field that asks for nothing is not refused") {
+  CHECK(try_request(Api::Chat, R"({"functions": [], "function_call": "", "echo": false})"));
+  CHECK(try_request(Api::Messages, R"({"n": 1, "best_of": 1})"));
+  CHECK(try_request(Api::Completions, R"({"n": 2, "best_of": 2, "logprobs": false})"));
+}
+
+TEST_CASE("a custom tool, and its call in the history, are a function's with one input") {
+  const auto [api, body] = GENERATE(table<Api, const char*>(
+      {{Api::Chat,
+        R"({"tools": [{"type": "custom", "custom": {"name": "run", "format": {"type": "grammar", "grammar": {"definition": "start: A"}}}}],
+        "tool_choice": {"type": "custom", "custom": {"name": "run"}}, "messages": [
+        {"role": "assistant", "content": [{"type": "refusal", "refusal": "So."}], "tool_calls": [{"id": "c", "custom": {"name": "run", "input": "a"}}]},
+        {"role": "tool", "tool_call_id": "c", "content": "Ok."}]})"},
+       {Api::Responses,
+        R"({"tools": [{"type": "custom", "name": "run", "format": {"type": "grammar", "definition": "start: A"}}], "input": [
+        {"type": "reasoning", "summary": []}, {"id": "m", "role": "assistant", "content": [{"type": "output_text", "text": "So."}]},
+        {"type": "custom_tool_call", "call_id": "c", "name": "run", "input": "a"},
+        {"type": "custom_tool_call_output", "call_id": "c", "output": "Ok."}]})"}}));
+  const Request request = try_request(api, body).value();
+  CHECK(Json(request.messages()) == R"([{"role": "assistant", "content": "So.",
+     "tool_calls": [{"id": "c", "type": "function", "function": {"name": "run", "arguments": {"input": "a"}}}]},
+    {"role": "tool", "content": "Ok.", "name": "run", "tool_call_id": "c"}])"_json);
+  CHECK_THAT(request.tools()[0]["function"]["parameters"]["properties"]["input"].dump(),
+             mentions("start: A"));
+}
+
+TEST_CASE("two namespaces' tools of one name are told apart in the choice and the history") {
+  const Request request = try_request(Api::Responses, R"({"tools": [
+    {"type": "namespace", "name": "a", "tools": [{"type": "function", "name": "ls"}]},
+    {"type": "namespace", "name": "b", "tools": [{"type": "function", "name": "ls"}]}],
+    "tool_choice": {"type": "function", "namespace": "b", "name": "ls"}, "input": [
+    {"type": "function_call", "call_id": "c", "namespace": "a", "name": "ls", "arguments": "[]"},
+    {"type": "function_call_output", "call_id": "c", "output": ""}]})")
+                              .value();
+  CHECK(request.messages()[0]["tool_calls"][0]["function"].dump() ==
+        R"({"name":"a__ls","arguments":{}})");
+  CHECK_THAT(request.reply("").value().constraint().value(),
+             mentions("b__ls") && !mentions("a__ls"));
 }
 
 TEST_CASE("a model that would be served wrongly is refused before its template runs") {
