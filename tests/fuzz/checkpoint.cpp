@@ -29,9 +29,10 @@ void use(const tokenstop::Expected<tokenstop::Checkpoint<>>& loaded) {
     return;
   }
   const auto& checkpoint = loaded.value();
+  tokenstop::Stream stream(checkpoint.rules());
+  if (!checkpoint.has_pieces()) return;
   const auto size = static_cast<std::int32_t>(checkpoint.vocabulary_size());
   if (!checkpoint.piece(-1).empty() || !checkpoint.piece(size).empty()) std::abort();
-  tokenstop::Stream stream(checkpoint.rules());
   stream.push(1, checkpoint.first_piece(1));
   for (std::int32_t id = std::min(size, 64); id >= 0; --id) stream.push(id, checkpoint.piece(id));
 }
