@@ -66,15 +66,17 @@ class Engine {
       try {
         if (!row.is_over()) visit(row);
       } catch (const std::exception& error) {
-        row.job().outbox.write(row.job().reply.fail({500, error.what()}));
+        row.job().unsent += row.job().reply.fail({500, error.what()});
       }
     }
   }
 
-  /// Retires the rows that are over, waits for work, and gives out the free slots. Returns false
-  /// when told to stop.
+  /// Sends the step's bytes, retires the rows that are over, waits for work, and gives out the free
+  /// slots. Returns false when told to stop.
   bool admit() {
     std::unique_lock lock(mutex_);
+    // Under the lock, so that a client that has seen its end finds its rows gone from the queue.
+    for (const Row& row : running_) row.job().outbox.write(std::exchange(row.job().unsent, ""));
     running_.remove_if([&](const Row& row) {
       if (!row.is_over()) return false;
       pool_.give_back(row.slot());

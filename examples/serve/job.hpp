@@ -64,6 +64,7 @@ struct Job {
   std::optional<xgrammar::CompiledGrammar> grammar;
 
   std::size_t rows_left = 0;
+  std::string unsent;  ///< what this step has given
   Outbox outbox;
   std::atomic<bool> is_abandoned = false;  ///< nobody will read any more
 };

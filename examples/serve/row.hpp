@@ -72,9 +72,7 @@ class Row {
     return sampling;
   }
 
-  void send(const tokenstop::Expected<std::string_view>& bytes) {
-    job_->outbox.write(bytes.value());
-  }
+  void send(const tokenstop::Expected<std::string_view>& bytes) { job_->unsent += bytes.value(); }
 
   std::shared_ptr<Job> job_;
   std::size_t choice_;
