@@ -157,3 +157,8 @@ def test_a_full_queue_turns_clients_away(server: Server) -> None:
         with pytest.raises(openai.APIStatusError, match="503.*the queue is full"):
             server.ask(FRANCE)
     server.wait_for_rows(0)
+
+
+def test_a_client_that_has_seen_its_end_has_left_the_queue(server: Server) -> None:
+    for _ in range(10):
+        assert len(server.stream(FRANCE, n=6, max_tokens=1).choices) == 6
